@@ -1,0 +1,41 @@
+"""The decorators that every numba kernel uses, and the notice shown while kernels compile."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core import event
+
+_SHARED = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. The machine code is kept on disk."""
+    return numba.njit(cache=True, **_SHARED)(function)
+
+
+def step(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call.
+
+    It is cached inside its callers, and skipping its Python wrapper halves its compile time.
+    """
+    return numba.njit(no_cpython_wrapper=True, **_SHARED)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the one pause on first use. Loading cached code raises no event."""
+
+    shown = False
+
+    def on_start(self, started: event.Event) -> None:
+        function = started.data["dispatcher"].py_func
+        if not self.shown and (function.__module__ or "").startswith("cmpi_widget."):
+            self.shown = True
+            print("cmpi_widget: compiling kernels; this happens once.", file=sys.stderr, flush=True)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

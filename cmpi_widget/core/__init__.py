@@ -1,0 +1,1 @@
+"""Samples, graph, clusters, image and verdict; the result and its file."""

@@ -1,0 +1,1 @@
+"""Barcodes, image barcodes and cycles of Rips filtrations. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Files and arrays in, a checked cloud and its distances out."""
