@@ -15,7 +15,7 @@ def ellipse_torus(*, noise: float = 0.0, seed: Seed = 0) -> np.ndarray:
     `noise` is the expected norm of the Gaussian noise added to each image.
     """
     steps = np.arange(_STEPS) / _STEPS
-    centres = _SIDE / 2 + _SIDE / 3 * np.exp(2j * np.pi * steps)
+    centres = _SIDE / 2 * (1 + 1j) + _SIDE / 3 * np.exp(2j * np.pi * steps)
     points = np.array([_ellipse(centre, tilt) for centre in centres for tilt in np.pi * steps])
     points /= np.linalg.norm(points, axis=1).max()
     return add_noise(points, noise / _SIDE, np.random.default_rng(seed))
@@ -38,8 +38,8 @@ def image_patches() -> np.ndarray:
     """About 108,000 high-contrast 3×3 patches of photographs, which gather about one loop.
 
     Of all patches of log intensity, less their mean, the fifth of largest norm are scaled to
-    norm 1. The photographs are scikit-learn's `china.jpg` and `flower.jpg`, by the Flickr users
-    danielbuechele and vultilion (CC BY 2.0).
+    norm 1. The photographs are scikit-learn's `china.jpg` and `flower.jpg`, which it credits to
+    danielbuechele (CC BY 2.0).
     """
     from sklearn.datasets import load_sample_images
 
