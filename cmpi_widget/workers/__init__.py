@@ -1,0 +1,19 @@
+"""Runs plain functions on a process pool or any executor, and knows nothing of topology."""
+
+from cmpi_widget.workers.memory import available_memory, require_memory
+from cmpi_widget.workers.pool import is_warm, shut_down, warm_up
+from cmpi_widget.workers.progress import progress_bar
+from cmpi_widget.workers.streaming import Cancelled, WorkerLost, stream, worker_count
+
+__all__ = [
+    "Cancelled",
+    "WorkerLost",
+    "available_memory",
+    "is_warm",
+    "progress_bar",
+    "require_memory",
+    "shut_down",
+    "stream",
+    "warm_up",
+    "worker_count",
+]
