@@ -64,9 +64,9 @@ class Pool:
         """Queue a call. If the pool is broken, its future says so."""
         try:
             future = self._executor.submit(call, *arguments)
-        except BrokenExecutor as error:
+        except (BrokenExecutor, OSError) as error:  # OSError: a worker could not be started
             future = Future()
-            future.set_exception(error)
+            future.set_exception(BrokenExecutor(error))
         future.add_done_callback(self._note_answer)
         return future
 
@@ -78,19 +78,22 @@ class Pool:
         else:
             self.last_answer = time.monotonic()
 
+    def processes(self) -> list[Any]:
+        return list(self._executor._processes.values())
+
     def check(self) -> None:
         """Break the pool if a worker was killed, which loky misses if it died in mid-message."""
-        if any(process.exitcode for process in list(self._executor._processes.values())):
+        if any(process.exitcode for process in self.processes()):
             self.kill()
 
     def kill(self) -> None:
         """End the workers now. Unfinished futures fail with BrokenExecutor."""
         self.broken = True
-        for process in list(self._executor._processes.values()):
-            process.terminate()
         # With every writer gone, loky's reader stops waiting for the rest of a message.
         with suppress(OSError):
             self._executor._result_queue._writer.close()
+        for process in self.processes():
+            process.terminate()
 
     def leave(self, job: object, unfinished: Collection[Future]) -> None:
         """Note a job's end. Long tasks that it left are stopped, unless another job is running."""
@@ -161,6 +164,8 @@ def shut_down() -> None:
 
 def _forget_parents_pool() -> None:
     global _lock, _pool, _exit_hooked
+    if _pool is not None:  # else the fork would try to join them as it exits
+        multiprocessing.process._children.difference_update(_pool.processes())  # type: ignore[attr-defined]
     _lock, _pool, _exit_hooked = threading.Lock(), None, False
 
 
