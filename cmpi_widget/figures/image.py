@@ -1,0 +1,56 @@
+"""A persistence or prevalence image as a still figure."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PERSISTENT, PREVALENT
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot_image(image: Any, ax: "Axes | None" = None, *, colour_map: str = COLOUR_MAPS[0]) -> "Axes":
+    """Draw an image with its row sums and colour bar inside `ax`, or in a new figure.
+
+    Returns the axes; `ax.figure` is the figure. The row sums mark the most prevalent and the
+    most persistent feature, as in section 5 of the paper.
+    """
+    from cmpi_widget.figures.canvas import new_figure
+
+    if ax is None:
+        ax = new_figure(5.6, 4.2).add_subplot()
+    brightest = image.values.max() or 1.0
+    picture = ax.imshow(
+        image.values,
+        origin="lower",
+        extent=image.extent,
+        aspect="auto",
+        cmap=colour_map,
+        vmin=0,
+        vmax=brightest,
+    )
+    ax.set(xlabel="birth", ylabel="persistence")
+
+    sums = ax.inset_axes((1.02, 0, 0.18, 1), sharey=ax)
+    heights = row_heights(image)
+    sums.fill_betweenx(heights, image.row_sums, color=FAINT, alpha=0.6, linewidth=0)
+    sums.set(xticks=[], xlabel="row sums", xlim=(0, 1.1 * (image.row_sums.max() or 1.0)))
+    sums.tick_params(left=False, labelleft=False)
+    sums.spines[["top", "right"]].set_visible(False)
+    if peaks := image.peaks():
+        (prevalent, _), (persistent, _) = peaks
+        marks = [
+            sums.axhline(prevalent, color=PREVALENT, label="most prevalent"),
+            sums.axhline(persistent, color=PERSISTENT, dashes=(2, 2), label="most persistent"),
+        ]
+        ax.legend(handles=marks, loc="upper left", fontsize="x-small")
+    bar = ax.figure.colorbar(picture, cax=ax.inset_axes((1.24, 0, 0.035, 1)))
+    bar.formatter.set_powerlimits((-2, 2))  # type: ignore[attr-defined]
+    return ax
+
+
+def row_heights(image: Any) -> np.ndarray:
+    """The persistence at the middle of each row of pixels."""
+    borders = np.linspace(*image.extent[2:], len(image.values) + 1)
+    return (borders[:-1] + borders[1:]) / 2

@@ -1,0 +1,45 @@
+"""Colours, words and small pieces of geometry that the still figures and the live views share."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+# Okabe and Ito's colour-blind-safe set, with Tol's wine for their yellow, which fades on white.
+FEATURE_COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#AA4499")
+FAINT = "#9AA0A6"
+PREVALENT = "#3D9BE9"
+PERSISTENT = "#E8613C"
+COLOUR_MAPS = ("magma", "viridis", "cividis", "Blues", "Greys")
+FEATURE_NOUNS = ("component", "loop", "void")
+
+
+def feature_colours(features: Any) -> np.ndarray:
+    """A colour per feature number: its own for the leaders, grey for the rest and for -1."""
+    numbers = np.asarray(features, dtype=int)
+    leading = (numbers >= 0) & (numbers < len(FEATURE_COLOURS))
+    return np.array([*FEATURE_COLOURS, FAINT])[np.where(leading, numbers, -1)]
+
+
+def featured(result: Any, selected: int | None) -> list[int]:
+    """The features to draw on the cloud: the selected one, or else the leading significant ones."""
+    if selected is not None:
+        return [selected]
+    return np.flatnonzero(result.features["significant"])[: len(FEATURE_COLOURS)].tolist()
+
+
+def simplex_edges(simplices: np.ndarray) -> np.ndarray:
+    """The distinct (k, 2) edges of (m, degree + 1) simplices; none for bare vertices."""
+    sides = list(combinations(range(simplices.shape[1]), 2))
+    edges = simplices[:, np.array(sides, dtype=int).reshape(-1, 2)].reshape(-1, 2)
+    return np.unique(np.sort(edges, axis=1), axis=0)
+
+
+def sample_bars(result: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every bar of every sample: (k, 2) births and deaths, its sample, and its feature or -1."""
+    counts = [len(bars) for bars in result.barcodes]
+    starts = np.cumsum([0, *counts])
+    features = np.full(starts[-1], -1)
+    features[starts[result.graph.sample] + result.graph.bar] = result.graph.cluster
+    bars = np.concatenate([np.empty((0, 2)), *result.barcodes])
+    return bars, np.repeat(np.arange(len(counts)), counts), features

@@ -1,0 +1,96 @@
+"""A whole result on one page: its image, the cloud, the samples' diagrams and the ranking."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmpi_widget.figures.image import plot_image
+from cmpi_widget.figures.style import (
+    COLOUR_MAPS,
+    FAINT,
+    FEATURE_COLOURS,
+    feature_colours,
+    featured,
+    sample_bars,
+    simplex_edges,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+RANKED = 20
+# Past this many dots a vector file is slow to open, so they are embedded as pixels.
+_MOST_VECTOR_DOTS = 5000
+
+
+def plot_result(
+    result: Any, *, selected: int | None = None, colour_map: str = COLOUR_MAPS[0]
+) -> "Figure":
+    """Four panels under the result's answer.
+
+    The cloud shows the cycle of feature `selected`, or else those of the significant features.
+    """
+    from cmpi_widget.figures.canvas import new_figure
+
+    figure = new_figure(9.6, 7.2)
+    (image, cloud), (diagrams, ranking) = figure.subplots(2, 2)
+    figure.suptitle(textwrap.fill(result.answer, 105), x=0.01, ha="left", parse_math=False)
+    plot_image(result.image, image, colour_map=colour_map)
+    _plot_cloud(result, featured(result, selected), cloud)
+    _plot_diagrams(result, diagrams)
+    _plot_ranking(result.features, ranking)
+    titles = {
+        image: "Cross-matched prevalence image",
+        cloud: "Sampled rows",
+        diagrams: "Diagrams of the samples",
+        ranking: "Features by prevalence",
+    }
+    for ax, title in titles.items():
+        ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def _plot_dots(ax: "Axes", points: np.ndarray, colour: str, size: float, alpha: float) -> None:
+    many = len(points) > _MOST_VECTOR_DOTS
+    ax.plot(*points.T, "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=many)
+
+
+def _plot_cloud(result: Any, features: list[int], ax: "Axes") -> None:
+    from matplotlib.collections import LineCollection
+    from pandas import Index
+
+    positions, rows = result.layout.positions, Index(result.layout.rows)
+    _plot_dots(ax, positions, FAINT, 3, 0.5)
+    for feature, colour in zip(features, feature_colours(features), strict=True):
+        cycle = result.cycle(feature)
+        places = rows.get_indexer(cycle.ravel()).reshape(cycle.shape)
+        sides = positions[simplex_edges(places)]
+        width = 2 if cycle.shape[1] == 2 else 0.6
+        ax.add_collection(LineCollection(list(sides), colors=colour, linewidths=width, zorder=3))
+        _plot_dots(ax, positions[np.unique(places)], colour, 5, 1)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set(xlabel="component 1", ylabel="component 2")
+
+
+def _plot_diagrams(result: Any, ax: "Axes") -> None:
+    bars, _, features = sample_bars(result)
+    colours = feature_colours(features)
+    _plot_dots(ax, bars[colours == FAINT], FAINT, 3, 0.4)
+    for colour in reversed(FEATURE_COLOURS):
+        _plot_dots(ax, bars[colours == colour], colour, 4.5, 0.85)
+    low, high = (bars.min(), bars.max()) if len(bars) else (0, 1)
+    ax.plot([low, high], [low, high], color=FAINT, linewidth=0.8)
+    ax.set(xlabel="birth", ylabel="death")
+
+
+def _plot_ranking(features: Any, ax: "Axes") -> None:
+    leaders = features.head(RANKED)
+    numbers = np.arange(len(leaders))
+    bars = ax.bar(numbers, leaders["prevalence"], color=list(feature_colours(numbers)) or None)
+    for bar, significant in zip(bars, leaders["significant"], strict=True):
+        bar.set_alpha(1 if significant else 0.4)
+    ax.set(xticks=numbers[::2], ylim=(0, 1), ylabel="prevalence")
+    ax.set_xlabel("feature (solid if significant)")

@@ -1,0 +1,26 @@
+"""Tables as CSV and HTML in which the user's text stays text."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# A spreadsheet reads a cell that starts with one of these as a formula.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def table_csv(frame: "DataFrame") -> str:
+    """CSV with the index first if it has a name. Text that looks like a formula gets a quote."""
+    table = frame.reset_index(drop=not any(frame.index.names)).astype(object)
+    return table.map(_defuse).rename(columns=_defuse).to_csv(index=False, lineterminator="\n")
+
+
+def table_html(frame: "DataFrame") -> str:
+    """An escaped `<table>` with numbers to three significant digits."""
+    return frame.to_html(border=0, escape=True, float_format="{:.3g}".format)
+
+
+def _defuse(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{cell}"
+    return cell

@@ -1,0 +1,21 @@
+"""The live widgets. Each view draws one state model and forwards gestures to it."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that one widget does not wait for the imports of the others.
+_HOMES = {
+    "Explorer": "explorer",
+}
+
+__all__ = [*_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
