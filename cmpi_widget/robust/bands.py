@@ -1,0 +1,45 @@
+"""Bootstrap confidence bands for grid diagrams (Fasy et al., 2014)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.robust.filter import Filter
+from cmpi_widget.robust.grids import Grid, persistence, sample_grid
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """With confidence `level`, the filter is within `eta` of its population's all over the grid."""
+
+    eta: float
+    level: float
+    grid: Grid
+
+    def significant(self, degree: int = 1) -> np.ndarray:
+        """The bars longer than 2η, which sampling error of that size cannot have made."""
+        bars = self.grid.barcode(degree)
+        return bars[persistence(bars) > 2 * self.eta]
+
+
+def confidence_band(
+    function: Filter,
+    *,
+    level: float = 0.95,
+    n_resamples: int = 100,
+    bounds: Any = None,
+    resolution: Any = None,
+    seed: int = 0,
+) -> Band:
+    """Refit to resampled rows, with bandwidth and knots held, and see how far the filter moves.
+
+    η is the `level` quantile of the largest change on the grid. The band is about the smoothed
+    population that the rows came from, outliers included.
+    """
+    level, count = positive("level", level, most=1), whole("n_resamples", n_resamples, least=2)
+    grid = sample_grid(function, bounds=bounds, resolution=resolution)
+    refits = function.bootstrap(grid.axes, count, np.random.default_rng(seed))
+    changes = [np.abs(values - grid.values).max() for values in refits]
+    return Band(float(np.quantile(changes, level)), level, grid)

@@ -1,0 +1,163 @@
+"""Diagrams of a filter's level sets, from its values on a regular grid."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.robust.arguments import whole
+from cmpi_widget.robust.filter import Axes, Filter, require_filter
+
+MAX_CELLS = 1 << 24  # of every dimension: 2048² or 128³ nodes
+_USUAL_NODES = 1 << 14
+_QUICK_CELLS = 1 << 21
+_GRID_FREE = "or use the grid-free weighted_barcode or nerve_barcode"
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A filter's values at the nodes of a grid: `values[i, j]` is at `(axes[0][i], axes[1][j])`."""
+
+    axes: Axes
+    values: np.ndarray
+    is_density: bool
+
+    def barcode(self, degree: int = 1) -> np.ndarray:
+        """(k, 2) births and deaths in the filter's own units, longest first.
+
+        A density is swept downwards, so its births exceed its deaths, and the last component ends
+        at 0. Other filters are swept upwards, and it never ends.
+        """
+        degree = whole("degree", degree, least=0)
+        if not self.is_density:
+            return longest_first(_sublevel_bars(self.values, degree))
+        bars = -_sublevel_bars(-self.values, degree)
+        return longest_first(np.where(np.isinf(bars), 0, bars))
+
+
+def persistence(bars: np.ndarray) -> np.ndarray:
+    return np.abs(bars[:, 1] - bars[:, 0])
+
+
+def longest_first(bars: np.ndarray) -> np.ndarray:
+    """The bars of positive length."""
+    bars = bars[persistence(bars) > 0]
+    return bars[np.argsort(-persistence(bars), kind="stable")]
+
+
+def _sublevel_bars(values: np.ndarray, degree: int) -> np.ndarray:
+    """Of the cubical complex whose vertices carry `values`."""
+    from gudhi import CubicalComplex
+
+    if degree >= values.ndim:
+        return np.empty((0, 2))
+    if values.ndim == 2:
+        return _planar_bars(values, degree)
+    complex_ = CubicalComplex(vertices=values)
+    complex_.compute_persistence(homology_coeff_field=2)
+    return complex_.persistence_intervals_in_dimension(degree).reshape(-1, 2)
+
+
+def _planar_bars(values: np.ndarray, degree: int) -> np.ndarray:
+    """The same bars by duality, since gudhi is far faster when squares carry the values.
+
+    Loops of the sublevel sets are components of their complement, and the reverse. A frame that
+    enters first stands for the outside.
+    """
+    from gudhi.sklearn.cubical_persistence import CubicalPersistence
+
+    outside = -2 * np.abs(values).max() - 1
+    dual = CubicalPersistence(1 - degree).fit_transform(
+        [np.pad(-values, 1, constant_values=outside)]
+    )
+    bars = -dual[0].reshape(-1, 2)[:, ::-1]
+    bars[bars[:, 1] == -outside, 1] = np.inf
+    return bars[np.isfinite(bars[:, 0])]
+
+
+def grid_axes(function: Filter, bounds: Any, resolution: Any) -> list[np.ndarray]:
+    """The nodes along each column. Raises before any work if the grid would be too large."""
+    require_filter(function)
+    columns = function.cloud.shape[1]
+    if columns > 4:
+        raise ValueError(
+            f"A grid in {columns:,} columns is too large: the limit is 4. Project the points onto "
+            f"fewer, {_GRID_FREE}."
+        )
+    box = function.bounds() if bounds is None else _checked_box(bounds, columns)
+    sides = box[:, 1] - box[:, 0]
+    if resolution is None:
+        counts = _default_counts(sides, function.detail)
+        remedy = (
+            f"That is what detail of size {function.detail:.3g} needs. Raise sigma, give bounds"
+        )
+    else:
+        each = list(resolution) if np.ndim(resolution) else [resolution] * columns
+        if len(each) != columns:
+            raise ValueError(f"resolution must be one count, or one for each of {columns} columns.")
+        counts = np.array([whole("resolution", count, least=2) for count in each], dtype=float)
+        remedy = "Lower the resolution"
+    if _cells(counts) > MAX_CELLS:
+        raise ValueError(
+            f"A grid of {' × '.join(f'{count:,.0f}' for count in counts)} nodes is too large: "
+            f"{_cells(counts):.3g} cells, and the limit is {MAX_CELLS:,}. {remedy}, {_GRID_FREE}."
+        )
+    return [np.linspace(*ends, int(count)) for ends, count in zip(box, counts, strict=True)]
+
+
+def _cells(counts: np.ndarray) -> float:
+    return float(np.prod(2 * counts - 1))
+
+
+def _default_counts(sides: np.ndarray, detail: float) -> np.ndarray:
+    """Square cells, half as wide as `detail` where that is quick, and never wider than it."""
+    unit = np.exp(np.log(sides).mean())
+    usual = unit / _USUAL_NODES ** (1 / len(sides))
+    quick = 2 * unit / _QUICK_CELLS ** (1 / len(sides))
+    step = min(usual, detail, max(detail / 2, quick))
+    return np.ceil(np.round(sides / step, 6)) + 1
+
+
+def _checked_box(bounds: Any, columns: int) -> np.ndarray:
+    box = np.asarray(bounds, dtype=float)
+    fits = box.shape in ((2,), (columns, 2))
+    if not (fits and np.isfinite(box).all() and (box[..., 0] < box[..., 1]).all()):
+        raise ValueError(
+            f"bounds must be (low, high) with low < high, or one such pair for each of the "
+            f"{columns} columns; got {bounds!r}."
+        )
+    return np.broadcast_to(box, (columns, 2))
+
+
+def sample_grid(function: Filter, *, bounds: Any = None, resolution: Any = None) -> Grid:
+    """Evaluate a filter on a grid.
+
+    `bounds` is (low, high) or a pair per column; by default the data, padded by 3σ. `resolution` is
+    the number of nodes, or one per column; by default enough to show the filter's detail.
+    """
+    axes = grid_axes(function, bounds, resolution)
+    return Grid(axes, function.on_grid(axes), function.is_density)
+
+
+def grid_barcode(
+    function: Filter, *, degree: int = 1, bounds: Any = None, resolution: Any = None
+) -> np.ndarray:
+    """The bars of a density's superlevel sets, or another filter's sublevel sets: see `Grid`."""
+    whole("degree", degree, least=0)
+    return sample_grid(function, bounds=bounds, resolution=resolution).barcode(degree)
+
+
+def bottleneck(bars_a: Any, bars_b: Any) -> float:
+    """The bottleneck distance between two barcodes, both swept upwards or both downwards."""
+    from gudhi import bottleneck_distance
+
+    pair = [np.asarray(bars, dtype=float).reshape(-1, 2) for bars in (bars_a, bars_b)]
+    steps = np.concatenate([bars[:, 1] - bars[:, 0] for bars in pair])
+    if np.isnan(steps).any() or steps.min(initial=0) < 0 < steps.max(initial=0):
+        raise ValueError(
+            "Bars must hold no NaN and all run the same way. Compare densities with densities, "
+            "and distances with distances."
+        )
+    # gudhi ignores bars that run downwards.
+    sign = -1 if (steps < 0).any() else 1
+    return float(bottleneck_distance(sign * pair[0], sign * pair[1], 0))

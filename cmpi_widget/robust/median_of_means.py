@@ -1,0 +1,172 @@
+"""Filters that split a cloud into blocks and take the median of each block's opinion.
+
+Outliers spoil only the blocks they fall in, so m of them cannot move a median of 2m + 1 blocks
+beyond what the clean blocks say (Vishwanath, Sriperumbudur, Fukumizu and Kuriki).
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from cmpi_widget.compiled import kernel
+from cmpi_widget.inputs.cloud import Cloud, as_cloud
+from cmpi_widget.robust import neighbours
+from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.robust.filter import Filter, builder
+from cmpi_widget.robust.gaussians import gaussian
+from cmpi_widget.robust.gram import gram_matrix
+
+_LARGE_BLOCK = 500  # rows; from here on a tree per block beats looking at every row
+
+
+@kernel
+def _lower_by_block(minima: np.ndarray, tile: np.ndarray, labels: np.ndarray) -> None:
+    for i in range(len(tile)):
+        for j in range(len(labels)):
+            minima[i, labels[j]] = min(minima[i, labels[j]], tile[i, j])
+
+
+@kernel
+def _add_by_block(sums: np.ndarray, tile: np.ndarray, labels: np.ndarray) -> None:
+    for i in range(len(tile)):
+        for j in range(len(labels)):
+            sums[i, labels[j]] += tile[i, j]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MedianOfMeans(Filter):
+    """The median over `blocks` blocks of a distance to each. Row i is in block `labels[i]`."""
+
+    blocks: int
+    labels: np.ndarray
+
+    @abstractmethod
+    def _squares(self, points: np.ndarray) -> np.ndarray:
+        """The (points, blocks) squared distances."""
+
+    def _values(self, points: np.ndarray) -> np.ndarray:
+        values, half = np.empty(len(points)), self.blocks // 2
+        for span in neighbours.spans(len(points), neighbours.STATE_ENTRIES // self.blocks):
+            squares = self._squares(points[span])
+            # One partition is several times faster than np.median's two or three.
+            squares.partition(half, axis=1)
+            upper = squares[:, half]
+            lower = upper if self.blocks % 2 else squares[:, :half].max(axis=1)
+            values[span] = (np.sqrt(lower) + np.sqrt(upper)) / 2
+        return values
+
+    def with_points(self, points: np.ndarray) -> Self:
+        """Rows keep their blocks, lest reshuffling pass for influence. New ones are dealt on."""
+        n = len(self.cloud)
+        labels = np.append(self.labels, np.arange(n, n + len(points)) % self.blocks)
+        return replace(self, cloud=self._cloud_with(points), labels=labels)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MomDistance(MedianOfMeans):
+    def describe(self) -> str:
+        return f"Median-of-means distance, {self.blocks:,} blocks"
+
+    def _squares(self, points: np.ndarray) -> np.ndarray:
+        minima = np.full((len(points), self.blocks), np.inf)
+        for start, chunk in self.cloud.chunks():
+            labels = self.labels[start : start + len(chunk)]
+            if len(chunk) >= _LARGE_BLOCK * self.blocks:
+                for block in np.unique(labels):
+                    found = neighbours.nearest_in_block(points, chunk[labels == block], 1)
+                    minima[:, block] = np.minimum(minima[:, block], found[:, 0])
+            else:
+                for span, tile in neighbours.squared_tiles(points, chunk):
+                    _lower_by_block(minima[span], tile, labels)
+        return minima
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MomKernelDistance(MedianOfMeans):
+    sigma: float
+
+    def describe(self) -> str:
+        if self.blocks == 1:
+            return f"Kernel distance, sigma={self.sigma:.3g}"
+        return f"Median-of-means kernel distance, {self.blocks:,} blocks, sigma={self.sigma:.3g}"
+
+    @property
+    def kernel_sigma(self) -> float:
+        return self.sigma
+
+    @property
+    def detail(self) -> float:
+        return self.sigma
+
+    @cached_property
+    def _self_similarity(self) -> np.ndarray:
+        """For each block, the mean of the kernel over all its pairs."""
+        ends = np.cumsum(np.bincount(self.labels))[:-1]
+        means = []
+        for rows in np.split(np.argsort(self.labels, kind="stable"), ends):
+            gram = gram_matrix(Cloud(self.cloud.take(rows)), self.sigma)
+            means.append((gram @ np.ones((len(rows), 1))).sum() / len(rows) ** 2)
+        return np.array(means)
+
+    def _squares(self, points: np.ndarray) -> np.ndarray:
+        own, sums = self._self_similarity, np.zeros((len(points), self.blocks))
+        for start, chunk in self.cloud.chunks():
+            labels = self.labels[start : start + len(chunk)]
+            for span, tile in neighbours.squared_tiles(points, chunk):
+                _add_by_block(sums[span], gaussian(tile, self.sigma), labels)
+        return np.maximum(1 + own - 2 / np.bincount(self.labels) * sums, 0)
+
+
+def _split(
+    X: Any, blocks: int | None, outliers: int | None, seed: int
+) -> tuple[Cloud, int, np.ndarray]:
+    cloud = as_cloud(X)
+    if outliers is not None:
+        if blocks is not None:
+            raise ValueError("Give blocks or outliers, not both: blocks is 2 × outliers + 1.")
+        blocks = 2 * whole("outliers (under half the rows)", outliers, 0, (len(cloud) - 1) // 2) + 1
+    elif blocks is None:
+        cloud = neighbours.thinned(cloud, seed)
+        blocks = -(-len(cloud) // 5)
+    blocks = whole("blocks", blocks, most=len(cloud))
+    return cloud, blocks, np.random.default_rng(seed).permutation(len(cloud)) % blocks
+
+
+@builder()
+def mom_distance(
+    X: Any, blocks: int | None = None, *, outliers: int | None = None, seed: int = 0
+) -> MomDistance:
+    """The median, over random blocks of X, of the distance to the block's nearest row.
+
+    Give `blocks`, or a bound on the number of `outliers` for 2 × outliers + 1 blocks. With neither,
+    blocks hold five rows, and a cloud of more than 20,000 rows is represented by that many.
+    """
+    return MomDistance(*_split(X, blocks, outliers, seed))
+
+
+@builder()
+def mom_kernel_distance(
+    X: Any,
+    blocks: int | None = None,
+    *,
+    sigma: float | None = None,
+    outliers: int | None = None,
+    seed: int = 0,
+) -> MomKernelDistance:
+    """The median, over random blocks of X, of the kernel distance to the block.
+
+    Its values lie in [0, √2] and belong with the kernel metric √(2 − 2k). `sigma` should be about
+    half a feature's radius, and defaults to half the cloud's. Blocks are as in `mom_distance`.
+    """
+    cloud, blocks, labels = _split(X, blocks, outliers, seed)
+    sigma = neighbours.typical_radius(cloud) / 2 if sigma is None else positive("sigma", sigma)
+    return MomKernelDistance(cloud, blocks, labels, sigma)
+
+
+@builder()
+def kernel_distance(X: Any, sigma: float | None = None) -> MomKernelDistance:
+    """The kernel distance to all of X: `mom_kernel_distance` with one block."""
+    return mom_kernel_distance(X, 1, sigma=sigma)

@@ -1,0 +1,54 @@
+"""The KDE filtration: a density's superlevel sets on the nerve of balls round the rows."""
+
+import numpy as np
+from scipy.sparse import coo_matrix
+
+from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.robust.densities import Density
+from cmpi_widget.robust.grids import longest_first
+from cmpi_widget.robust.neighbours import close_pairs, count_pairs, neighbour_distance
+
+# The reduction visits, for each simplex of the degree, the neighbours of its vertices.
+MAX_VISITS = 2e9
+MAX_EDGES = 1e7
+
+
+def default_delta(density: Density) -> float:
+    """0.75σ, or more if that would leave a randomly sampled curve in pieces.
+
+    The widest gap among n such points is seldom over log n + 4 mean gaps, and a ball of that radius
+    holds twice as many points.
+    """
+    k = int(2 * (np.log(len(density.cloud)) + 4))
+    return max(0.75 * density.sigma, neighbour_distance(density.cloud, k) / 2)
+
+
+def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = None) -> np.ndarray:
+    """(k, 2) births and deaths of a density swept downwards, longest first, with no grid.
+
+    Rows within 2 × `delta` are joined and cliques are filled; a simplex enters at the least density
+    of its vertices. Features that the whole complex keeps end at 0.
+    """
+    from ripser import ripser
+
+    if not isinstance(density, Density):
+        raise TypeError(
+            f"nerve_barcode takes kde(X) or robust_kde(X); got {type(density).__name__}. "
+            "For a distance filter use weighted_barcode."
+        )
+    degree, n = whole("degree", degree, 0, 2), len(density.cloud)
+    delta = default_delta(density) if delta is None else positive("delta", delta)
+    per_row = count_pairs(density.cloud, 2 * delta) / n
+    if n * per_row / 2 > MAX_EDGES or n * per_row ** (degree + 1) > MAX_VISITS:
+        raise ValueError(
+            f"With delta={delta:.3g}, each of {n:,} rows has about {per_row:,.0f} neighbours: too "
+            f"many for a nerve in degree {degree}. Lower delta or use fewer rows."
+        )
+    points = density.cloud.take(np.arange(n))
+    # Ripser computes in single precision, which holds ranks exactly and densities only roughly.
+    negated, ranks = np.unique(-density(points), return_inverse=True)
+    vertices = np.repeat(np.arange(n), 2).reshape(n, 2)
+    entries = np.vstack([vertices, close_pairs(points, 2 * delta)])
+    matrix = coo_matrix((ranks[entries].max(axis=1).astype(float), tuple(entries.T)), shape=(n, n))
+    bars = ripser(matrix, maxdim=degree, distance_matrix=True)["dgms"][degree]
+    return longest_first(np.append(-negated, 0)[np.minimum(bars, len(negated)).astype(int)])

@@ -1,0 +1,87 @@
+"""How much added outliers change a diagram."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.robust.arguments import one_of, whole
+from cmpi_widget.robust.filter import Filter, require_filter
+from cmpi_widget.robust.grids import bottleneck, grid_axes, grid_barcode
+from cmpi_widget.robust.median_of_means import mom_distance, mom_kernel_distance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def influence(
+    function: Filter,
+    outliers: Any,
+    *,
+    copies: int = 1,
+    degree: int = 0,
+    bounds: Any = None,
+    resolution: Any = None,
+) -> float:
+    """The persistence influence of `copies` of a point, or of several points, on a grid diagram.
+
+    It is the bottleneck distance between the diagrams before and after, divided by the outliers'
+    share j / (n + j) of the rows. The bandwidth or block count is held. One grid serves both.
+    """
+    require_filter(function)
+    added = np.repeat(np.asarray(function.queries(outliers)), whole("copies", copies), axis=0)
+    spoiled = function.with_points(added)
+    if bounds is None:
+        boxes = np.hstack([function.bounds(), spoiled.bounds()])
+        bounds = np.column_stack([boxes.min(axis=1), boxes.max(axis=1)])
+    if resolution is None:
+        resolution = [len(axis) for axis in grid_axes(function, bounds, None)]
+    before, after = (
+        grid_barcode(each, degree=degree, bounds=bounds, resolution=resolution)
+        for each in (function, spoiled)
+    )
+    return bottleneck(before, after) * len(spoiled.cloud) / len(added)
+
+
+def birth_influence(
+    X: Any,
+    point: Any,
+    copies: Any,
+    *,
+    blocks: int | None = None,
+    metric: str = "kernel",
+    sigma: float | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """When the component of outliers at `point` is born, with and without the median of means.
+
+    A row for each count in `copies`. `plain_birth` and `mom_birth` are the point's entry into the
+    weighted Rips filtration, in diameter units, with one block and with `blocks`, by default
+    2 × the largest count + 1. The two `advance` columns say how much earlier the outliers made it.
+    `metric` is "kernel" for kernel distances, or "euclidean".
+    """
+    import pandas as pd
+
+    cloud = as_cloud(X)
+    counts = [whole("copies", count, least=0) for count in np.atleast_1d(copies)]
+    if blocks is None:
+        blocks = min(2 * max(counts, default=0) + 1, len(cloud))
+    is_kernel = one_of("metric", metric, ("kernel", "euclidean")) == "kernel"
+    if sigma is not None and not is_kernel:
+        raise ValueError('sigma belongs to metric="kernel". Leave it out, or use that metric.')
+    table = pd.DataFrame(index=pd.Index(counts, name="copies"))
+    for name, count in (("plain", 1), ("mom", blocks)):
+        function = (
+            mom_kernel_distance(cloud, count, sigma=sigma, seed=seed)
+            if is_kernel
+            else mom_distance(cloud, count, seed=seed)
+        )
+        place = np.asarray(function.queries(point), dtype=float)
+        if len(place) != 1:
+            raise ValueError(f"point must be one point; got {len(place):,}. Call once for each.")
+        spoiled = (function.with_points(np.repeat(place, j, axis=0)) for j in counts)
+        table[f"{name}_birth"] = births = np.array([2 * each(place)[0] for each in spoiled])
+        table[f"{name}_advance"] = 2 * function(place)[0] - births
+    return table
