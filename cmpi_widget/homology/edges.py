@@ -101,14 +101,14 @@ def _unpack(matrix: np.ndarray, rows: np.ndarray, width: int, keys: np.ndarray) 
                 trailing = float_bits(matrix[min(a, b), max(a, b)]) & ends
                 keys[settled] = trailing << 2 * width | key & ends
                 settled += 1
-            _shell_sort(keys, e, settled)
+            shell_sort(keys, e, settled)
         edges[e, 0] = keys[e] >> width & end
         edges[e, 1] = keys[e] & end
     return edges
 
 
 @step
-def _shell_sort(keys: np.ndarray, start: int, stop: int) -> None:
+def shell_sort(keys: np.ndarray, start: int, stop: int) -> None:
     """Sort keys[start:stop]: quick on short or ordered runs, and quick to compile."""
     gap = stop - start
     while gap > 1:

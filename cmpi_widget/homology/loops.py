@@ -18,7 +18,7 @@ from cmpi_widget.homology.edges import (
 )
 from cmpi_widget.homology.links import Sweep, add_edges, empty_graph
 from cmpi_widget.homology.matching import Deaths
-from cmpi_widget.homology.paths import birth_cycles, shortest_cycle
+from cmpi_widget.homology.paths import birth_cycles, in_walking_order, short_cycles
 from cmpi_widget.homology.reduction import by_death, image_pivots, killers
 
 
@@ -180,20 +180,21 @@ def _image_deaths(
     return value, edge, simplex
 
 
-def representative(distances: np.ndarray, summary: Summary, bar: int) -> np.ndarray:
-    """A short cycle, born with the bar, that becomes a boundary exactly when the bar dies.
+def representatives(distances: np.ndarray, summary: Summary, bars: np.ndarray) -> list[np.ndarray]:
+    """For each bar, a short cycle that is born with it and becomes a boundary when it dies.
 
-    Its (k, 2) edges are in walking order, starting with the birth edge.
+    A cycle's (k, 2) edges are in walking order, starting with the birth edge.
     """
     n = len(distances)
-    sweep = sweep_up_to(all_vertices(distances), summary.bars[bar, 1])
-    birth_edge = summary.cycles.edges[summary.cycles.starts[bar]]
-    edges = sweep.edges[: np.flatnonzero((sweep.edges == birth_edge).all(axis=1))[0] + 1]
+    sweep = sweep_up_to(all_vertices(distances), summary.bars[bars, 1].max())
+    lengths = distances[*sweep.edges.T]
+    edges = sweep.edges[: lengths.searchsorted(summary.bars[bars, 0].max(), "right")]
     births, vectors = annotate(n, sweep, Chains(np.arange(len(edges) + 1), edges))
-    killer = killers(vectors, len(sweep.forks), len(births))
-    order = by_death(vectors, len(sweep.forks), killer)
-    # The cycle must not wind round the older holes that outlive the bar.
-    bits = np.flatnonzero((killer[order] < 0) & (births[order] < len(edges)))
-    windings = vectors[len(sweep.forks) :, bits >> 6] >> (bits & 63) & 1
-    lengths = distances[edges[:, 0], edges[:, 1]]
-    return shortest_cycle(n, edges.astype(int), lengths, windings == 1, births[order[bits]])
+    born = births[
+        by_death(vectors, len(sweep.forks), killers(vectors, len(sweep.forks), len(births)))
+    ]
+    bit_of = {tuple(edge): bit for bit, edge in enumerate(sweep.edges[born].tolist())}
+    birth_edges = summary.cycles.edges[summary.cycles.starts[bars]].tolist()
+    bits = np.array([bit_of[tuple(edge)] for edge in birth_edges])
+    starts, found = short_cycles(n, edges, lengths, vectors[len(sweep.forks) :], born, bits)
+    return [in_walking_order(edges[cycle]) for cycle in np.split(found, starts[1:-1])]

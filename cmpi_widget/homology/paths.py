@@ -1,10 +1,13 @@
 """Closing a birth edge into a loop with a path of older edges."""
 
+import heapq
 from collections import defaultdict
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel
+from cmpi_widget.compiled import kernel, step
+
+_WINDINGS = 3
 
 
 @kernel
@@ -52,68 +55,124 @@ def birth_cycles(
     return starts, steps[:count].copy()
 
 
-def shortest_cycle(
-    n: int, edges: np.ndarray, lengths: np.ndarray, windings: np.ndarray, holes: np.ndarray
-) -> np.ndarray:
-    """A short cycle through the last edge that winds round none of the holes.
-
-    `windings[e, h]` is edge e's coordinate on the hole that edge `holes[h]` gave birth to. Where no
-    single loop is found, as when two loops merge, the holes' own loops are added, youngest first.
-    """
-    chosen = np.zeros(len(edges), bool)
-    birth = len(edges) - 1
-    while True:
-        target = np.logical_xor.reduce(windings[chosen], axis=0)
-        np.logical_xor.at(chosen, _loop_through(n, edges, lengths, windings, birth, target), True)
-        wound = np.logical_xor.reduce(windings[chosen], axis=0)
-        if not wound.any():
-            return _in_walking_order(edges[chosen])
-        birth = holes[wound].max()
-
-
-def _loop_through(
+@kernel
+def short_cycles(
     n: int,
     edges: np.ndarray,
     lengths: np.ndarray,
     windings: np.ndarray,
-    birth: int,
-    target: np.ndarray,
-) -> list[int]:
-    """The birth edge, two shortest paths from its ends and a bridge between those.
+    born: np.ndarray,
+    bits: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the `bits`, a short cycle born with that bar and dying with it, as edge numbers.
 
-    Of all bridges, the shortest loop that has the `target` windings wins, or else the shortest.
+    `windings` has each edge in the basis of bars by death, and `born` each bar's birth edge. A
+    cycle must not wind round the older holes that outlive its bar, which are the higher bits. Where
+    no single loop does so, as when two loops merge, those holes' loops are added, youngest first.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
+    first, arcs = np.zeros(n + 2, np.int64), np.empty(2 * len(edges), np.int64)
+    for e in range(len(edges)):
+        first[edges[e, 0] + 2] += 1
+        first[edges[e, 1] + 2] += 1
+    for v in range(n):
+        first[v + 2] += first[v + 1]
+    for arc in range(2 * len(edges)):  # each vertex's edges, oldest first
+        v = edges[arc >> 1, arc & 1]
+        arcs[first[v + 1]] = arc
+        first[v + 1] += 1
 
-    # Squares prefer a few more steps through the data to a chord across the hole.
-    costs = (lengths[:birth] / lengths[birth]) ** 2 + 0.1 if lengths[birth] else np.ones(birth)
-    arcs = np.concatenate([edges[:birth], edges[:birth, ::-1]])
-    numbers = np.tile(np.arange(birth), 2)
-    number = np.zeros((n, n), np.int32)
-    number[*arcs.T] = numbers
-    graph = csr_array((costs[numbers], tuple(arcs.T)), shape=(n, n))
-    far, previous = dijkstra(graph, indices=edges[birth], return_predecessors=True)
+    starts, found = np.zeros(len(bits) + 1, np.int64), np.empty(len(bits) * len(edges), np.int64)
+    chosen = np.zeros(len(edges), np.bool_)
+    holes, wound = np.zeros(windings.shape[1], np.int64), np.zeros(windings.shape[1], np.int64)
+    count = 0
+    for i in range(len(bits)):
+        holes[:] = 0
+        for bit in range(bits[i] + 1, len(born)):
+            holes[bit >> 6] |= (born[bit] < born[bits[i]]) << (bit & 63)
+        birth = born[bits[i]]
+        while birth >= 0:
+            for e in _loop(edges, lengths, first, arcs, windings, holes, wound, birth):
+                chosen[e] = not chosen[e]
+                for word in range(len(holes)):
+                    wound[word] ^= windings[e, word] & holes[word]
+            birth = -1
+            for bit in range(bits[i] + 1, len(born)):
+                if wound[bit >> 6] >> (bit & 63) & 1:
+                    birth = max(birth, born[bit])
+        for e in range(born[bits[i]] + 1):
+            if chosen[e]:
+                chosen[e], found[count] = False, e
+                count += 1
+        starts[i + 1] = count
+    return starts, found[:count]
 
-    wound = np.zeros((2, n, windings.shape[1]), bool)
-    for side in range(2):
-        for x in np.argsort(far[side]):
-            if (before := previous[side, x]) >= 0:
-                wound[side, x] = wound[side, before] ^ windings[number[before, x]]
-    total = far[0, arcs[:, 0]] + costs[numbers] + far[1, arcs[:, 1]]
-    loops = wound[0, arcs[:, 0]] ^ windings[numbers] ^ wound[1, arcs[:, 1]] ^ windings[birth]
-    fits = (loops == target).all(axis=1) & np.isfinite(total)
-    bridge = np.argmin(np.where(fits, total, np.inf) if fits.any() else total)
 
-    loop = [birth, numbers[bridge]]
-    for side, x in enumerate(arcs[bridge]):
-        while previous[side, x] >= 0:
-            loop.append(number[previous[side, x], x])
-            x = previous[side, x]
+@step
+def _digest(words: np.ndarray, holes: np.ndarray) -> int:
+    """A linear hash of a winding. A collision only costs a correction afterwards."""
+    digest = 0
+    for word in range(len(holes)):
+        digest = (digest << 7 | digest >> 57 & 127) ^ words[word] & holes[word]
+    return digest
+
+
+@step
+def _loop(
+    edges: np.ndarray,
+    lengths: np.ndarray,
+    first: np.ndarray,
+    arcs: np.ndarray,
+    windings: np.ndarray,
+    holes: np.ndarray,
+    wound: np.ndarray,
+    birth: int,
+) -> list[int]:
+    """The birth edge and the cheapest path of older edges that undoes `wound`, else the cheapest.
+
+    This is Dijkstra's search over (vertex, winding), with a few windings kept for each vertex.
+    """
+    n = len(first) - 2
+    kept = np.zeros(n, np.int64)
+    digests, came = np.empty(n * _WINDINGS, np.int64), np.empty((n * _WINDINGS, 2), np.int64)
+    goal = np.int64(edges[birth, 1])
+    digest = _digest(wound, holes) ^ _digest(windings[birth], holes)
+    heap = [(0.0, np.int64(edges[birth, 0]), digest, np.int64(-1), birth)]
+    best = goal * _WINDINGS
+    while heap:
+        cost, v, digest, before, edge = heapq.heappop(heap)
+        if _is_new(digests, kept, v, digest):
+            state = v * _WINDINGS + kept[v]
+            kept[v] += 1
+            digests[state], came[state, 0], came[state, 1] = digest, before, edge
+            if v == goal and digest == 0:
+                best = state
+                break
+            for k in range(first[v], first[v + 1]):
+                e = arcs[k] >> 1
+                if e >= birth:
+                    break
+                w = np.int64(edges[e, 1 - (arcs[k] & 1)])
+                onward = digest ^ _digest(windings[e], holes)
+                if _is_new(digests, kept, w, onward):
+                    # Squares prefer a few more steps through the data to a chord across the hole.
+                    further = cost + (lengths[e] / lengths[birth]) ** 2 + 0.1
+                    heapq.heappush(heap, (further, w, onward, state, e))
+    loop = [came[best, 1]]
+    while came[best, 0] >= 0:
+        best = came[best, 0]
+        loop.append(came[best, 1])
     return loop
 
 
-def _in_walking_order(edges: np.ndarray) -> np.ndarray:
+@step
+def _is_new(digests: np.ndarray, kept: np.ndarray, v: int, digest: int) -> bool:
+    for k in range(kept[v]):
+        if digests[v * _WINDINGS + k] == digest:
+            return False
+    return kept[v] < _WINDINGS
+
+
+def in_walking_order(edges: np.ndarray) -> np.ndarray:
     """A cycle's edges head to tail, one closed walk after another, from the last edge."""
     neighbours = defaultdict(list)
     for u, v in edges.tolist():

@@ -24,3 +24,8 @@ def weighted_lengths(
         # How far the heavier point's ball must reach, if at all, to touch the other.
         reach = np.fmax(block - (high - low) * ((high + low) / (4 * block)), 0)
     return np.hypot(high, reach)
+
+
+def kernel_lengths(block: np.ndarray, sigma: float) -> np.ndarray:
+    """Distances between the points' Gaussian kernels of bandwidth sigma; at most sqrt(2)."""
+    return np.sqrt(-2 * np.expm1(-0.5 * (block / sigma) ** 2))

@@ -20,16 +20,22 @@ def panels(points: np.ndarray) -> np.ndarray:
 
 @kernel
 def fill(
-    out: np.ndarray, offset: int, points: np.ndarray, others: np.ndarray, unit: float, upper: bool
+    out: np.ndarray,
+    offset: int,
+    points: np.ndarray,
+    others: np.ndarray,
+    unit: float,
+    squared: bool,
+    upper: bool,
 ) -> None:
-    """out[i, offset + j] = unit * |points[i] - others[j]|, with `others` as panels.
+    """out[i, offset + j] = unit * |points[i] - others[j]|, or its square; `others` as panels.
 
     Whole groups are written, so `out` needs room for the padding. With `upper`, groups that lie
     below the diagonal are skipped.
     """
     n, columns = points.shape
     groups = len(others) // columns
-    scale = repeated(unit)
+    scale = repeated(unit * unit if squared else unit)
     chunk = 4 * (4096 // columns + 1)  # rows that stay in the cache while every group passes
     for first in range(0, n, chunk):
         for group in range(groups):
@@ -43,8 +49,30 @@ def fill(
                     d0, d1 = lanes - repeated(points[r0, k]), lanes - repeated(points[r1, k])
                     d2, d3 = lanes - repeated(points[r2, k]), lanes - repeated(points[r3, k])
                     s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
+                if not squared:
+                    s0, s1 = square_root(s0), square_root(s1)
+                    s2, s3 = square_root(s2), square_root(s3)
                 column = offset + LANES * group
-                store(out, r0, column, square_root(s0) * scale)
-                store(out, r1, column, square_root(s1) * scale)
-                store(out, r2, column, square_root(s2) * scale)
-                store(out, r3, column, square_root(s3) * scale)
+                store(out, r0, column, s0 * scale)
+                store(out, r1, column, s1 * scale)
+                store(out, r2, column, s2 * scale)
+                store(out, r3, column, s3 * scale)
+
+
+def mirrored(upper: np.ndarray) -> np.ndarray:
+    """The symmetric matrix with this upper triangle, in the same memory, without the padding."""
+    n = len(upper)
+    flat = upper.reshape(-1)
+    _mirror(flat, n, upper.shape[1])
+    return flat[: n * n].reshape(n, n)
+
+
+@kernel
+def _mirror(flat: np.ndarray, n: int, stride: int) -> None:
+    for i in range(n):
+        for j in range(i, n):
+            flat[np.uint64(i * n + j)] = flat[np.uint64(i * stride + j)]
+    for first in range(0, n, 32):  # a band of rows stays in the cache
+        for j in range(first, n):
+            for i in range(first, min(first + 32, j)):
+                flat[np.uint64(j * n + i)] = flat[np.uint64(i * n + j)]

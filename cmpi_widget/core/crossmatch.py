@@ -1,0 +1,164 @@
+"""Algorithm 1: the bars of every sample, then the matches of every pair, in tiles."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget import workers
+from cmpi_widget.core import cost
+from cmpi_widget.core.elders import prim_seniority
+from cmpi_widget.core.filtration import Filtration
+from cmpi_widget.core.options import Options
+from cmpi_widget.core.tiles import Tile, match_tile, summarise_samples
+from cmpi_widget.inputs.patches import Patch, Stored, Table
+
+_TABLE_ROWS = 4000
+_CACHED_TABLE_ROWS = 1000  # a table up to this size stays in the processor's cache
+_SECONDS_PER_SENT_DISTANCE = 8e-9
+_NO_PATCH = Table(np.empty((0, 0)))
+_POOL_PAYS_AFTER = {True: 0.15, False: 3.0}  # seconds of work, by whether the pool is warm
+
+
+class CrossMatch:
+    """The state of one job. It can be resumed, and it can inherit an earlier job's work."""
+
+    def __init__(self, filtration: Filtration, samples: Sequence[np.ndarray], degree: int) -> None:
+        self.filtration, self.samples, self.degree = filtration, list(samples), degree
+        self.rows = np.unique(np.concatenate(self.samples))
+        self.positions = [np.searchsorted(self.rows, np.unique(rows)) for rows in self.samples]
+        self.summaries: dict[int, Any] = {}
+        self.tiles: list[Tile] = []
+        self.total, self.done = math.comb(len(self.samples), 2), 0
+        self._size = max(map(len, self.positions))
+        self._matched = np.zeros((len(self.samples),) * 2, bool)
+        self._patch: Patch = _NO_PATCH  # held only while the job runs
+
+    def inherit(self, earlier: "CrossMatch") -> None:
+        """Keep what an earlier job on the same filtration found for the same first samples."""
+        same = [np.array_equal(a, b) for a, b in zip(self.samples, earlier.samples, strict=False)]
+        shared = [*same, False].index(False)
+        # In degree 0, which point is the elder depends on all sampled rows.
+        if self.degree == 0 and not np.array_equal(self.rows, earlier.rows):
+            return
+        self.summaries = {i: found for i, found in earlier.summaries.copy().items() if i < shared}
+        for pairs, counts, matches in earlier.tiles.copy():
+            keep = pairs[:, 1] < shared
+            if keep.any():
+                self.add(Tile(pairs[keep], counts[keep], matches[np.repeat(keep, counts)]))
+
+    def add(self, tile: Tile) -> None:
+        if not self._matched[*tile.pairs.T].any():
+            self._matched[*tile.pairs.T] = True
+            self.tiles.append(tile)
+            self.done += len(tile.pairs)
+
+    def summarise(self, options: Options, cancel: Event | None) -> Iterator[None]:
+        """Find the bars of the samples that lack them, yielding after each short step."""
+        if self.done == self.total:
+            return
+        patch = self._patch = self.filtration.restrict(self.rows)
+        if self._table_pays(patch):
+            table = np.empty((len(self.rows),) * 2)
+            yield from _tabulate(patch, table)
+            patch = self._patch = Table(table)
+        self._pair_seconds = cost.pair_seconds(self._size, self.degree, patch.seconds_per_distance)
+        self._side = cost.tile_side(self._pair_seconds)
+
+        missing = [i for i in range(len(self.samples)) if i not in self.summaries]
+        seniority = {}
+        if self.degree == 0 and missing:
+            order = yield from prim_seniority(patch, len(self.rows))
+            seniority = {i: order[self.positions[i]] for i in missing}
+        batches = (missing[i : i + self._side**2] for i in range(0, len(missing), self._side**2))
+        tasks = ((batch, [{i: seniority.get(i) for i in batch}]) for batch in batches)
+        slow = self._pair_seconds * len(missing) > _POOL_PAYS_AFTER[True]
+        for found in self._results(summarise_samples, tasks, options if slow else None, cancel):
+            self.summaries.update(found)
+            yield
+
+    def match(self, options: Options, cancel: Event | None) -> Iterator[Tile]:
+        """Match the pairs that are missing, after `summarise`, yielding each new tile."""
+        if self.done < self.total:
+            for tile in self._results(match_tile, self._missing_tiles(), options, cancel):
+                self.add(tile)
+                yield tile
+        self._patch = _NO_PATCH
+
+    def _results(
+        self,
+        function: Callable[..., Any],
+        tasks: Iterator[tuple[list[int], list[Any]]],
+        options: Options | None,
+        cancel: Event | None,
+    ) -> Iterator[Any]:
+        """Run each (sample numbers, further arguments), on workers if the options make that pay."""
+        remote = options is not None and self._workers_pay(options)
+        # The first task runs here in any case, so that kernels compile once and not in each worker.
+        here = islice(tasks, 1 if remote else None)
+        whole = ((self._patch, self._own(numbers), self.degree, *rest) for numbers, rest in here)
+        for _, result in workers.stream(function, whole, n_jobs=1, cancel=cancel):
+            yield result
+        if options is not None and remote:
+            pieces = ((*self._piece(numbers), self.degree, *rest) for numbers, rest in tasks)
+            for _, result in workers.stream(
+                function, pieces, n_jobs=options.n_jobs, executor=options.executor, cancel=cancel
+            ):
+                yield result
+
+    def _missing_tiles(self) -> Iterator[tuple[list[int], list[Any]]]:
+        """Square tiles, ordered so that the pairs of the first samples are complete first."""
+        side = self._side
+        for right in range(0, len(self.samples), side):
+            for top in range(right, -1, -side):
+                open_pairs = ~self._matched[top : top + side, right : right + side]
+                pairs = np.argwhere(open_pairs) + np.array([top, right])
+                pairs = pairs[pairs[:, 0] < pairs[:, 1]]
+                if len(pairs):
+                    numbers = np.unique(pairs).tolist()
+                    yield numbers, [{i: self.summaries[i] for i in numbers}, pairs]
+
+    def _own(self, numbers: list[int]) -> dict[int, np.ndarray]:
+        return {i: self.positions[i] for i in numbers}
+
+    def _piece(self, numbers: list[int]) -> tuple[Patch, dict[int, np.ndarray]]:
+        """What a worker is sent: only the rows of its task's samples."""
+        own = self._own(numbers)
+        used = np.unique(np.concatenate(list(own.values())))
+        return self._patch.subset(used), {i: np.searchsorted(used, own[i]) for i in numbers}
+
+    def _table_pays(self, patch: Patch) -> bool:
+        """Whether samples overlap so much that all distances are best computed once."""
+        rows = len(self.rows)
+        if rows > _TABLE_ROWS or rows**2 > 2 * (self.total - self.done + 1) * self._size**2:
+            return False
+        return rows <= _CACHED_TABLE_ROWS or patch.seconds_per_distance > 2e-8
+
+    def _workers_pay(self, options: Options) -> bool:
+        if options.executor is not None:
+            return True
+        if options.n_jobs != -1 or workers.worker_count() == 1:
+            return workers.worker_count(options.n_jobs) > 1
+        if isinstance(self._patch, Table | Stored):
+            sent = min(2 * self._side * self._size, len(self.rows)) ** 2
+            if sent * _SECONDS_PER_SENT_DISTANCE > self._pair_seconds * self._side**2 / 2:
+                return False
+        seconds = self._pair_seconds * (self.total - self.done)
+        return seconds > _POOL_PAYS_AFTER[workers.is_warm(options.n_jobs)]
+
+
+def _tabulate(patch: Patch, table: np.ndarray) -> Iterator[None]:
+    """Fill in all distances, in blocks that are quick enough for the job to be cancelled."""
+    step = min(max(math.isqrt(int(cost.TILE_SECONDS / patch.seconds_per_distance)), 16), 1024)
+    everyone = np.arange(len(table))
+    for top in range(0, len(table), step):
+        a = slice(top, top + step)
+        table[a, a] = patch.square(everyone[a])
+        for left in range(0, top, step):
+            yield None
+            b = slice(left, left + step)
+            table[b, a] = patch.between(everyone[b], everyone[a])
+            table[a, b] = table[b, a].T

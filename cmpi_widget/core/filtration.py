@@ -1,0 +1,101 @@
+"""The edge values that an analysis runs on: a space's distances, weighted if the user asks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.homology.weighted import kernel_lengths, weighted_lengths
+from cmpi_widget.inputs.cloud import Cloud
+from cmpi_widget.inputs.metrics import Space
+from cmpi_widget.inputs.patches import Patch
+
+_BLOCK_VALUES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Weighted(Patch):
+    """The weighted Rips filtration, p=1, of another patch."""
+
+    patch: Patch
+    radii: np.ndarray
+    kernel_sigma: float | None
+
+    @property
+    def seconds_per_distance(self) -> float:
+        return self.patch.seconds_per_distance + 4e-9
+
+    def subset(self, positions: np.ndarray) -> Patch:
+        return replace(self, patch=self.patch.subset(positions), radii=self.radii[positions])
+
+    def side(self, positions: np.ndarray) -> tuple[Any, np.ndarray]:
+        return self.patch.side(positions), self.radii[positions]
+
+    def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
+        block = out[: len(a[1]), offset : offset + len(b[1])]
+        block[:] = 0  # the inner patch may leave the lower triangle unwritten
+        self.patch.fill(out, offset, a[0], b[0])
+        lengths = block if self.kernel_sigma is None else kernel_lengths(block, self.kernel_sigma)
+        block[:] = weighted_lengths(lengths, a[1], b[1])
+
+
+class Filtration:
+    """A space with the user's `weights`: None, a radius per row, a filter or a filter's builder."""
+
+    def __init__(self, space: Space, weights: Any = None) -> None:
+        self.space = space
+        if getattr(weights, "is_density", False):
+            raise ValueError(
+                "weights must be distances, large for outliers, and this filter is a density. Use "
+                "a distance filter such as robust.mom_distance."
+            )
+        if callable(weights) and space.metric != "euclidean":
+            raise ValueError(
+                'A filter function measures Euclidean distances, so it needs metric="euclidean". '
+                "With other metrics, give weights as an array with a value per row."
+            )
+        self._points = space.cloud.take
+        if getattr(weights, "builds_filter", False):
+            weights, self._points = weights(space.mapped_cloud()), space.coordinates
+        elif weights is not None and not callable(weights):
+            weights = _check_radii(weights, np.arange(len(space)))
+        self._weights = weights
+
+    @property
+    def cloud(self) -> Cloud:
+        return self.space.cloud
+
+    def restrict(self, rows: np.ndarray) -> Patch:
+        """These increasing rows as a patch."""
+        patch = self.space.restrict(rows)
+        if self._weights is None:
+            return patch
+        return Weighted(patch, self._radii(rows), getattr(self._weights, "kernel_sigma", None))
+
+    def square(self, rows: np.ndarray) -> np.ndarray:
+        return self.restrict(rows).square(np.arange(len(rows)))
+
+    def _radii(self, rows: np.ndarray) -> np.ndarray:
+        if not callable(self._weights):
+            return self._weights[rows]
+        blocks = np.array_split(rows, -(-len(rows) * self.cloud.shape[1] // _BLOCK_VALUES))
+        return np.concatenate([_check_radii(self._weights(self._points(b)), b) for b in blocks])
+
+
+def _check_radii(values: Any, rows: np.ndarray) -> np.ndarray:
+    radii = np.asarray(values)
+    if radii.dtype.kind not in "iuf":
+        raise TypeError(
+            f"weights must be real numbers or a filter function; got {type(values).__name__} of "
+            f"{radii.dtype}."
+        )
+    if radii.shape != rows.shape:
+        raise ValueError(f"weights needs a value for each of {len(rows)} rows; got {radii.shape}.")
+    if (bad := np.flatnonzero(~(np.isfinite(radii) & (radii >= 0)))).size:
+        raise ValueError(
+            f"The weight of row {rows[bad[0]]} is {radii[bad[0]]}. Weights are radii: finite and "
+            "not negative."
+        )
+    return radii.astype(np.float64)

@@ -1,0 +1,124 @@
+"""Images on the birth-persistence plane: weighted Gaussians, integrated over each pixel."""
+
+import threading
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+Extent = tuple[float, float, float, float]
+Peak = tuple[float, float]  # a persistence, and the row sum there
+
+_VISIBLE = 0.01  # spots fainter than this share of the brightest do not stretch the extent
+_LEADING = 0.2  # spots at least this bright set the automatic sigma
+_NODE_STEP, _NODE_REACH = 0.4, 8  # in sigmas; the quadrature error is then near 1e-13
+_BLAS_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """The surface sum(weights[i] * gaussian(spots[i], sigma)), on a square grid of pixels."""
+
+    spots: np.ndarray  # (k, 2) birth and persistence
+    weights: np.ndarray
+    sigma: float
+    extent: Extent  # first and last birth, lowest and highest persistence
+    resolution: int
+
+    @classmethod
+    def of(
+        cls,
+        spots: np.ndarray,
+        weights: np.ndarray,
+        sigma: float | str = "auto",
+        resolution: int = 500,
+        extent: Extent | None = None,
+    ) -> "Image":
+        """The image whose sigma and extent, unless given, follow its spots."""
+        width, around = frame(spots, weights, sigma)
+        return cls(spots, weights, width, extent or around, resolution)
+
+    def __repr__(self) -> str:
+        return f"<Image of {len(self.spots):,} spots, {self.resolution} pixels a side>"
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Rows are persistence, lowest first; columns are birth. Sums to 1, or is all zero."""
+        values = self.integrals()
+        total = values.sum()
+        return np.divide(values, total, out=values) if total > 0 else values
+
+    def integrals(self) -> np.ndarray:
+        """The surface's integral over each pixel, not normalised."""
+        across, *columns = self._factors(self.spots[:, 0], *self.extent[:2])
+        up, *rows = self._factors(self.spots[:, 1], *self.extent[2:])
+        # The products are too small for threads, and must not depend on their number.
+        with _BLAS_LOCK, _blas().limit(limits=1, user_api="blas"):
+            return np.linalg.multi_dot(
+                [*(r.T for r in rows), up.T * self.weights, across, *columns]
+            )
+
+    def _factors(self, centres: np.ndarray, low: float, high: float) -> list[np.ndarray]:
+        """Matrices whose product is each centre's Gaussian mass in each pixel of one axis.
+
+        A Gaussian is the convolution of two narrower ones, so many spots are first spread over a
+        few nodes, and only those are integrated over the pixels.
+        """
+        from scipy.special import ndtr
+
+        centres, span = (centres - low) / self.sigma, (high - low) / self.sigma
+        borders = np.linspace(0, span, self.resolution + 1)
+        if (span + 2 * _NODE_REACH) / _NODE_STEP > min(len(centres), self.resolution):
+            return [np.diff(ndtr(borders - centres[:, None]))]
+        nodes = np.arange(-_NODE_REACH, span + _NODE_REACH, _NODE_STEP)
+        # The floor keeps subnormal numbers, which are slow, out of the products.
+        spread = np.exp(np.maximum(-((centres[:, None] - nodes) ** 2), -100))
+        mass = np.diff(ndtr(np.maximum(np.sqrt(2) * (borders - nodes[:, None]), -14)))
+        return [spread * (_NODE_STEP / np.sqrt(np.pi)), mass]
+
+    @property
+    def row_sums(self) -> np.ndarray:
+        return self.values.sum(axis=1)
+
+    def peaks(self) -> tuple[Peak, Peak] | None:
+        """The row sums' most prevalent and most persistent feature (the paper's section 5).
+
+        These are their largest and their highest local maximum, among those that can be seen.
+        """
+        sums = self.row_sums
+        if not sums.any():
+            return None
+        around = np.concatenate([[0], sums, [0]])
+        maxima = (sums > around[:-2]) & (sums >= around[2:]) & (sums >= _VISIBLE * sums.max())
+        low, high = self.extent[2:]
+        prevalent, persistent = (
+            (float(low + (high - low) * (row + 0.5) / len(sums)), float(sums[row]))
+            for row in (sums.argmax(), np.flatnonzero(maxima)[-1])
+        )
+        return prevalent, persistent
+
+    def plot(self, ax: Any = None) -> Any:
+        from cmpi_widget.figures.image import plot_image
+
+        return plot_image(self, ax)
+
+
+def frame(spots: np.ndarray, weights: np.ndarray, sigma: float | str) -> tuple[float, Extent]:
+    """A sigma, if it is "auto", and an extent that show the spots. Both scale with the data."""
+    if not weights.any():
+        return (0.05 if isinstance(sigma, str) else sigma), (0.0, 1.0, 0.0, 1.0)
+    births, persistences = spots[weights >= _VISIBLE * weights.max()].T
+    if isinstance(sigma, str):
+        tallest = spots[weights >= _LEADING * weights.max(), 1].max()
+        sigma = float(max(tallest / 12, np.ptp(births) / 100, persistences.max() / 100))
+    top = persistences.max() + 4 * sigma
+    margin = max(4 * sigma, (top - np.ptp(births)) / 2)
+    return sigma, (float(births.min() - margin), float(births.max() + margin), 0.0, float(top))
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,96 @@
+"""The tasks that workers run: the bars of a few samples, and the matches of a tile of pairs.
+
+A sample is an array of increasing positions in the task's patch.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmpi_widget.compiled import kernel
+from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.homology.edges import Vertices
+from cmpi_widget.homology.matching import pair_deaths
+from cmpi_widget.inputs.patches import Patch, Table
+from cmpi_widget.lanes import LANES
+
+Samples = Mapping[int, np.ndarray]
+
+
+class Tile(NamedTuple):
+    pairs: np.ndarray  # (p, 2) sample numbers, the smaller first
+    counts: np.ndarray  # how many matches each pair has
+    matches: np.ndarray  # (sum of counts, 3): bar of the first, bar of the second, image death
+
+
+def summarise_samples(
+    patch: Patch, samples: Samples, degree: int, seniority: Mapping[int, np.ndarray]
+) -> dict[int, Any]:
+    summarise = in_degree(degree).summarise
+    if degree == 0:
+        return {i: summarise(patch.square(rows), seniority[i]) for i, rows in samples.items()}
+    return {i: summarise(patch.square(rows)) for i, rows in samples.items()}
+
+
+def match_tile(
+    patch: Patch, samples: Samples, degree: int, summaries: Mapping[int, Any], pairs: np.ndarray
+) -> Tile:
+    images = in_degree(degree).images
+    last_death = {i: summary.bars.max(initial=0) for i, summary in summaries.items()}
+    found = []
+    for i, j, vertices, in_a, in_b in _unions(patch, samples, pairs):
+        # An image dies no later than its bar, so nothing matches after either sample's last death.
+        limit = min(last_death[i], last_death[j])
+        found.append(
+            pair_deaths(*images(vertices, [(in_a, summaries[i]), (in_b, summaries[j])], limit))
+        )
+    return Tile(pairs, np.array([len(matches) for matches in found]), np.concatenate(found))
+
+
+def _unions(
+    patch: Patch, samples: Samples, pairs: np.ndarray
+) -> Iterator[tuple[int, int, Vertices, np.ndarray, np.ndarray]]:
+    """Each pair, its union and its samples' vertices there. The matrix is reused by the next."""
+    if isinstance(patch, Table):
+        matrix = np.require(patch.matrix, requirements="CW")
+        for i, j in pairs.tolist():
+            a, b = samples[i], samples[j]
+            rows, in_a, in_b = _merge(a, b, False)
+            yield i, j, Vertices(matrix, rows), in_a, in_b
+        return
+
+    # The first sample's own distances lie top left, the second's bottom right.
+    sides = {i: patch.side(rows) for i, rows in samples.items()}
+    own = {i: patch.square(rows) for i, rows in samples.items()}
+    size = 2 * max(map(len, samples.values())) + LANES
+    matrix, first = np.empty((size, size)), -1
+    for i, j in pairs.tolist():
+        split, end = len(own[i]), len(own[i]) + len(own[j])
+        if i != first:
+            matrix[:split, :split], first = own[i], i
+        patch.fill(matrix, split, sides[i], sides[j])
+        matrix[split:end, split:end] = own[j]
+        rows, in_a, in_b = _merge(samples[i], samples[j], True)
+        yield i, j, Vertices(matrix, rows), in_a, in_b
+
+
+@kernel
+def _merge(a: np.ndarray, b: np.ndarray, stacked: bool) -> tuple[np.ndarray, ...]:
+    """The union's rows in a matrix, and where a and b lie in the union.
+
+    The matrix is the patch's own or, if `stacked`, has the rows of a and then those of b.
+    """
+    rows = np.empty(len(a) + len(b), np.uint32)
+    in_a, in_b = np.empty(len(a), np.int64), np.empty(len(b), np.int64)
+    i = j = count = 0
+    while i < len(a) or j < len(b):
+        x = a[i] if i < len(a) else b[j] + 1
+        y = b[j] if j < len(b) else x + 1
+        rows[count] = (i if x <= y else len(a) + j) if stacked else min(x, y)
+        if i < len(a):
+            in_a[i] = count
+        if j < len(b):
+            in_b[j] = count
+        i, j, count = i + (x <= y), j + (y <= x), count + 1
+    return rows[:count], in_a, in_b
