@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmpi_widget.inputs import checks
+from cmpi_widget.inputs.stores import Columns, SparseRows, Transposed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +71,7 @@ class Cloud:
         return "\n".join([*lines, *self.notes])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        whole = self.points[:].toarray() if self.is_sparse else np.asarray(self.points)
+        whole = self.points[:].toarray() if self.is_sparse else np.asarray(self.points[:])
         return np.array(whole.reshape(self.shape), dtype=dtype, copy=copy)
 
     def take(self, rows: Any) -> np.ndarray:
@@ -146,7 +147,7 @@ class Cloud:
         return np.vstack([self._fetch(piece).take(b, axis=1) for piece in pieces], dtype=np.float64)
 
     def _corner(self) -> np.ndarray:
-        return np.asarray(self.points[:64, :64], dtype=np.float64)
+        return np.asarray(np.asarray(self.points[:64])[:, :64], dtype=np.float64)
 
     def _slack(self) -> float:
         return checks.rounding_slack(self._corner(), self.points.dtype)
@@ -168,7 +169,7 @@ def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
         from cmpi_widget.inputs.read import read
 
         X = read(X)
-    cloud = X if isinstance(X, Cloud) else _wrap(X, condensed=bool(precomputed))
+    cloud = X if isinstance(X, Cloud) else wrap(X, condensed=bool(precomputed))
     if precomputed:
         return cloud if cloud.precomputed else _as_distances(cloud)
     if precomputed is not None and cloud.is_distance_matrix:
@@ -190,31 +191,29 @@ def _library(X: Any) -> str:
 def _is_on_disk(X: Any) -> bool:
     while isinstance(X, np.ndarray):
         X = X.base
-    return isinstance(X, mmap.mmap) or _library(X) in _STORES
+    return isinstance(X, mmap.mmap | Columns | SparseRows | Transposed) or _library(X) in _STORES
 
 
-def _wrap(X: Any, *, condensed: bool) -> Cloud:
+def wrap(X: Any, *, condensed: bool = False) -> Cloud:
     """Give X the form of a cloud, without looking at its values."""
     if hasattr(X, "obs") and hasattr(X, "var_names"):
         return _from_anndata(X)
     if hasattr(X, "tocsr"):
         return _from_array(X.tocsr())
-    if _is_table(X):
+    if is_table(X) and not _is_masked(X):
         from cmpi_widget.inputs.frames import from_frame
 
         return from_frame(X)
-    if np.ma.is_masked(X):
-        position = tuple(np.argwhere(np.ma.getmaskarray(X))[0].tolist())
+    if _is_masked(X):
+        position = tuple(np.argwhere(np.ma.getmaskarray(np.ma.asarray(X)))[0].tolist())
         raise ValueError(
             f"The data has masked values, the first at {position}. Drop those rows with "
             "np.ma.compress_rows(X), or fill them in with X.filled(value)."
         )
     if not (_is_on_disk(X) and hasattr(X, "dtype")) or isinstance(X, np.ma.MaskedArray):
         X = _to_array(X)
-    if X.dtype.names or (X.dtype.kind in "OSU" and len(X.shape) == 2):
-        from cmpi_widget.inputs.frames import from_frame
-
-        return from_frame(X[:])
+        if is_table(X):
+            return wrap(X)
     if condensed and len(X.shape) == 1 and math.isqrt(8 * len(X) + 1) ** 2 == 8 * len(X) + 1:
         from scipy.spatial.distance import squareform
 
@@ -222,12 +221,21 @@ def _wrap(X: Any, *, condensed: bool) -> Cloud:
     return _from_array(X)
 
 
-def _is_table(X: Any) -> bool:
+def is_table(X: Any) -> bool:
+    """Whether X has columns of their own types, some of which may be labels."""
+    if isinstance(X, np.ndarray):
+        return bool(X.dtype.names) or (X.dtype.kind in "OSTU" and X.ndim == 2)
     return isinstance(X, dict) or any(
-        kind.__module__.startswith(("pandas", "polars", "pyarrow"))
+        kind.__module__.startswith(("pandas", "polars", "pyarrow", "cmpi_widget"))
         and kind.__name__ in ("DataFrame", "Series", "Table")
         for kind in type(X).__mro__
     )
+
+
+def _is_masked(X: Any) -> bool:
+    if isinstance(X, list | tuple):
+        return any(isinstance(row, np.ma.MaskedArray) and _is_masked(row) for row in X)
+    return isinstance(X, np.ma.MaskedArray) and np.count_nonzero(X.mask) > 0
 
 
 def _to_array(X: Any) -> np.ndarray:
@@ -265,7 +273,7 @@ def _from_anndata(data: Any) -> Cloud:
     if data.X is None:
         raise ValueError(f"This AnnData has no X. Pass one of its obsm: {name_list([*data.obsm])}.")
     labels = data.obs.reset_index(drop=True) if data.obs.shape[1] else None
-    cloud = _wrap(data.X, condensed=False)
+    cloud = wrap(data.X)
     return replace(cloud, columns=list(map(str, data.var_names)), labels=labels)
 
 
