@@ -37,16 +37,16 @@ def _ellipse(centre: complex, tilt: float) -> np.ndarray:
 def image_patches() -> np.ndarray:
     """About 108,000 high-contrast 3×3 patches of photographs, which gather about one loop.
 
-    Of all patches of log intensity, less their mean, the fifth of largest norm are scaled to
-    norm 1. The photographs are scikit-learn's `china.jpg` and `flower.jpg`, which it credits to
-    danielbuechele (CC BY 2.0).
+    Of each photograph's patches of log intensity, less their mean, the fifth of largest norm are
+    scaled to norm 1. The photographs are scikit-learn's `china.jpg` and `flower.jpg` (CC BY 2.0;
+    credited in its `datasets/images/README.txt`).
     """
     from sklearn.datasets import load_sample_images
 
     intensity = np.log1p(np.mean(load_sample_images().images, axis=-1))
     windows = np.lib.stride_tricks.sliding_window_view(intensity, (3, 3), axis=(1, 2))
-    patches = windows.reshape(-1, 9)
-    patches = patches - patches.mean(axis=1, keepdims=True)
-    contrast = np.linalg.norm(patches, axis=1)
-    kept = contrast > np.quantile(contrast, 0.8)
-    return patches[kept] / contrast[kept, None]
+    patches = windows.reshape(len(intensity), -1, 9)
+    patches = patches - patches.mean(axis=2, keepdims=True)
+    contrast = np.linalg.norm(patches, axis=2)
+    kept = contrast > np.quantile(contrast, 0.8, axis=1, keepdims=True)
+    return patches[kept] / contrast[kept][:, None]
