@@ -5,12 +5,14 @@ weight a Rips filtration, in `weighted_barcode` or in `cmpi(weights=...)`.
 """
 
 from cmpi_widget.robust.bands import Band, confidence_band
+from cmpi_widget.robust.comparison import add_clutter
 from cmpi_widget.robust.densities import kde, robust_kde
 from cmpi_widget.robust.distances import distance, distance_to_measure
 from cmpi_widget.robust.filter import Filter
 from cmpi_widget.robust.grids import Grid, bottleneck, grid_barcode, sample_grid
 from cmpi_widget.robust.median_of_means import kernel_distance, mom_distance, mom_kernel_distance
 from cmpi_widget.robust.nerve import nerve_barcode
+from cmpi_widget.robust.rips import weighted_barcode
 from cmpi_widget.robust.sensitivity import birth_influence, influence
 
 # What a menu can offer as `weights=`.
@@ -25,6 +27,7 @@ __all__ = [
     "Band",
     "Filter",
     "Grid",
+    "add_clutter",
     "birth_influence",
     "bottleneck",
     "confidence_band",
@@ -39,4 +42,5 @@ __all__ = [
     "nerve_barcode",
     "robust_kde",
     "sample_grid",
+    "weighted_barcode",
 ]

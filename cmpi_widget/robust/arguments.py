@@ -1,7 +1,7 @@
 """Checks on the settings that the robust methods share."""
 
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,6 @@ def positive(name: str, value: Any, most: float = np.inf) -> float:
         limit = "" if most == np.inf else f" and at most {most:g}"
         raise ValueError(f"{name} must be a finite number above 0{limit}; got {value!r}.")
     return float(value)
-
-
-def whole(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
-    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (is_whole and least <= int(value) <= most):
-        span = f"{least} or more" if most == np.inf else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be a whole number, {span}; got {value!r}.")
-    return int(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:

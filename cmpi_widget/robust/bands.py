@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.core.options import whole_number
+from cmpi_widget.robust.arguments import positive
 from cmpi_widget.robust.filter import Filter
 from cmpi_widget.robust.grids import Grid, persistence, sample_grid
 
@@ -38,7 +39,10 @@ def confidence_band(
     η is the `level` quantile of the largest change on the grid. The band is about the smoothed
     population that the rows came from, outliers included.
     """
-    level, count = positive("level", level, most=1), whole("n_resamples", n_resamples, least=2)
+    level, count = (
+        positive("level", level, most=1),
+        whole_number("n_resamples", n_resamples, least=2),
+    )
     grid = sample_grid(function, bounds=bounds, resolution=resolution)
     refits = function.bootstrap(grid.axes, count, np.random.default_rng(seed))
     changes = [np.abs(values - grid.values).max() for values in refits]

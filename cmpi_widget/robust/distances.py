@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import as_cloud
-from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.robust.arguments import positive
 from cmpi_widget.robust.filter import Filter, builder
 from cmpi_widget.robust.neighbours import nearest, thinned
 
@@ -57,7 +58,7 @@ def distance_to_measure(
     if neighbours is not None:
         if mass is not None:
             raise ValueError("Give mass or neighbours, not both: each sets the other.")
-        mass = whole("neighbours", neighbours, most=len(cloud)) / len(cloud)
+        mass = whole_number("neighbours", neighbours, 1, len(cloud)) / len(cloud)
     elif mass is None:
         cloud = thinned(cloud)
         mass = min(1, max(_DEFAULT_MASS, _FEWEST_NEIGHBOURS / len(cloud)))

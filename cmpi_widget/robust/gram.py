@@ -101,7 +101,7 @@ class LatticeGram:
         steps = np.array(list(itertools.product((0, 1), repeat=columns)))
         tiles = (steps[:, None] + self._cells).reshape(-1, columns)
         self._tiles = np.unique(tiles, axis=0, return_inverse=True)[1].reshape(len(steps), -1)
-        self._parts = [
+        self._parts: list[Any] = [
             (..., *(slice(self.TILE * i, self.TILE * (i + 1)) for i in step)) for step in steps
         ]
         self._pieces = [

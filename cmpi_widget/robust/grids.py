@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.robust.arguments import whole
+from cmpi_widget.core.options import whole_number
 from cmpi_widget.robust.filter import Axes, Filter, require_filter
 
 MAX_CELLS = 1 << 24  # of every dimension: 2048² or 128³ nodes
@@ -28,7 +28,7 @@ class Grid:
         A density is swept downwards, so its births exceed its deaths, and the last component ends
         at 0. Other filters are swept upwards, and it never ends.
         """
-        degree = whole("degree", degree, least=0)
+        degree = whole_number("degree", degree, least=0)
         if not self.is_density:
             return longest_first(_sublevel_bars(self.values, degree))
         bars = -_sublevel_bars(-self.values, degree)
@@ -95,14 +95,18 @@ def grid_axes(function: Filter, bounds: Any, resolution: Any) -> list[np.ndarray
         each = list(resolution) if np.ndim(resolution) else [resolution] * columns
         if len(each) != columns:
             raise ValueError(f"resolution must be one count, or one for each of {columns} columns.")
-        counts = np.array([whole("resolution", count, least=2) for count in each], dtype=float)
+        counts = np.array(
+            [whole_number("resolution", count, least=2) for count in each], dtype=float
+        )
         remedy = "Lower the resolution"
     if _cells(counts) > MAX_CELLS:
         raise ValueError(
             f"A grid of {' × '.join(f'{count:,.0f}' for count in counts)} nodes is too large: "
             f"{_cells(counts):.3g} cells, and the limit is {MAX_CELLS:,}. {remedy}, {_GRID_FREE}."
         )
-    return [np.linspace(*ends, int(count)) for ends, count in zip(box, counts, strict=True)]
+    return [
+        np.linspace(low, high, int(count)) for (low, high), count in zip(box, counts, strict=True)
+    ]
 
 
 def _cells(counts: np.ndarray) -> float:
@@ -143,7 +147,7 @@ def grid_barcode(
     function: Filter, *, degree: int = 1, bounds: Any = None, resolution: Any = None
 ) -> np.ndarray:
     """The bars of a density's superlevel sets, or another filter's sublevel sets: see `Grid`."""
-    whole("degree", degree, least=0)
+    whole_number("degree", degree, least=0)
     return sample_grid(function, bounds=bounds, resolution=resolution).barcode(degree)
 
 

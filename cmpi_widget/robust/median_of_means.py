@@ -12,9 +12,10 @@ from typing import Any, Self
 import numpy as np
 
 from cmpi_widget.compiled import kernel
+from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import Cloud, as_cloud
 from cmpi_widget.robust import neighbours
-from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.robust.arguments import positive
 from cmpi_widget.robust.filter import Filter, builder
 from cmpi_widget.robust.gaussians import gaussian
 from cmpi_widget.robust.gram import gram_matrix
@@ -127,11 +128,14 @@ def _split(
     if outliers is not None:
         if blocks is not None:
             raise ValueError("Give blocks or outliers, not both: blocks is 2 × outliers + 1.")
-        blocks = 2 * whole("outliers (under half the rows)", outliers, 0, (len(cloud) - 1) // 2) + 1
+        blocks = (
+            2 * whole_number("outliers (under half the rows)", outliers, 0, (len(cloud) - 1) // 2)
+            + 1
+        )
     elif blocks is None:
         cloud = neighbours.thinned(cloud, seed)
         blocks = -(-len(cloud) // 5)
-    blocks = whole("blocks", blocks, most=len(cloud))
+    blocks = whole_number("blocks", blocks, 1, len(cloud))
     return cloud, blocks, np.random.default_rng(seed).permutation(len(cloud)) % blocks
 
 

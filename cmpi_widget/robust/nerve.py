@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.sparse import coo_matrix
 
-from cmpi_widget.robust.arguments import positive, whole
+from cmpi_widget.core.options import check_degree
+from cmpi_widget.robust.arguments import positive
 from cmpi_widget.robust.densities import Density
 from cmpi_widget.robust.grids import longest_first
 from cmpi_widget.robust.neighbours import close_pairs, count_pairs, neighbour_distance
@@ -36,7 +37,7 @@ def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = No
             f"nerve_barcode takes kde(X) or robust_kde(X); got {type(density).__name__}. "
             "For a distance filter use weighted_barcode."
         )
-    degree, n = whole("degree", degree, 0, 2), len(density.cloud)
+    degree, n = check_degree(degree), len(density.cloud)
     delta = default_delta(density) if delta is None else positive("delta", delta)
     per_row = count_pairs(density.cloud, 2 * delta) / n
     if n * per_row / 2 > MAX_EDGES or n * per_row ** (degree + 1) > MAX_VISITS:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import as_cloud
-from cmpi_widget.robust.arguments import one_of, whole
+from cmpi_widget.robust.arguments import one_of
 from cmpi_widget.robust.filter import Filter, require_filter
 from cmpi_widget.robust.grids import bottleneck, grid_axes, grid_barcode
 from cmpi_widget.robust.median_of_means import mom_distance, mom_kernel_distance
@@ -31,7 +32,9 @@ def influence(
     share j / (n + j) of the rows. The bandwidth or block count is held. One grid serves both.
     """
     require_filter(function)
-    added = np.repeat(np.asarray(function.queries(outliers)), whole("copies", copies), axis=0)
+    added = np.repeat(
+        np.asarray(function.queries(outliers)), whole_number("copies", copies, 1), axis=0
+    )
     spoiled = function.with_points(added)
     if bounds is None:
         boxes = np.hstack([function.bounds(), spoiled.bounds()])
@@ -65,7 +68,7 @@ def birth_influence(
     import pandas as pd
 
     cloud = as_cloud(X)
-    counts = [whole("copies", count, least=0) for count in np.atleast_1d(copies)]
+    counts = [whole_number("copies", count, least=0) for count in np.atleast_1d(copies)]
     if blocks is None:
         blocks = min(2 * max(counts, default=0) + 1, len(cloud))
     is_kernel = one_of("metric", metric, ("kernel", "euclidean")) == "kernel"

@@ -6,6 +6,7 @@ from typing import Any
 # Names load on first use, so that one widget does not wait for the imports of the others.
 _HOMES = {
     "Explorer": "explorer",
+    "RobustExplorer": "robust",
 }
 
 __all__ = [*_HOMES]
