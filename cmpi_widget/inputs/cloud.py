@@ -196,6 +196,8 @@ def _is_on_disk(X: Any) -> bool:
 
 def wrap(X: Any, *, condensed: bool = False) -> Cloud:
     """Give X the form of a cloud, without looking at its values."""
+    if hasattr(X, "as_points"):
+        X = X.as_points()
     if hasattr(X, "obs") and hasattr(X, "var_names"):
         return _from_anndata(X)
     if hasattr(X, "tocsr"):

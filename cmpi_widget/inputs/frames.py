@@ -39,7 +39,6 @@ def _pandas_table(data: Any) -> Table:
     names = [" ".join(map(str, name if isinstance(name, tuple) else [name])) for name in frame]
     unnamed = isinstance(frame.columns, pd.RangeIndex)
     counted = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    index = pd.DataFrame() if counted else frame.index.to_frame(allow_duplicates=True)
     index_names = [] if counted else [str(name or "index") for name in frame.index.names]
 
     kinds = set(frame.dtypes)
@@ -52,7 +51,8 @@ def _pandas_table(data: Any) -> Table:
         )
     if unnamed and counted and len(table.columns) == len(names):
         table.names = None
-    for name, (_, values) in zip(index_names, index.items(), strict=True):
+    for level, name in enumerate(index_names):
+        values = pd.Series(frame.index.get_level_values(level))
         table.index.add(len(table.columns))
         table.names = [*(table.names or ()), name]
         table.columns = [*table.columns, _column(_arrow(values))]

@@ -58,7 +58,7 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
     if not any(numeric):
         numeric = [any(map(cells.is_numeral, column)) for column in zip(*voters, strict=True)]
     start = _first_data_row(rows, numeric)
-    heading = _best_heading(rows[:start], numeric)
+    heading = _best_heading(rows[:start], voters, numeric)
     notes = []
     if heading is None and header is not False:
         body = [row for row in rows[start + 1 : start + 2 * _VOTERS] if len(row) == len(numeric)]
@@ -84,7 +84,7 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
     if skipped:
         more = f" and {len(skipped) - 1} more" if len(skipped) > 1 else ""
         notes.append(f"Skipped above the data: the row {skipped[0][:60]!r}{more}.")
-    names = None if heading is None else _names(rows[heading], len(numeric))
+    names = None if heading is None else _names(rows[heading], voters)
     return Layout(start, numeric, names, notes)
 
 
@@ -130,22 +130,32 @@ def _first_data_row(rows: list[Row], numeric: list[bool]) -> int:
     return min(start, len(rows) - 1)
 
 
-def _names(row: Row, width: int) -> list[str] | None:
+def _names(row: Row, voters: list[Row]) -> list[str] | None:
     """The row as column names, if it is as wide as they are."""
+    width = len(voters[0])
     if row and _COMMENT.match(row[0]) and (row[0].strip("#%/") or len(row) > width):
         first = row[0].lstrip("#%/ ")
         row = [first, *row[1:]] if first else row[1:]
         return row if len(row) == width else None
-    if len(row) == width - 1 > 1:
+    if len(row) == width - 1 and not any(voter[-1] for voter in voters):
+        return [*row, ""]
+    if len(row) == width - 1 > 1 and _starts_with_row_names(voters):
         return ["", *row]  # R's write.table gives the row names no heading
     return row if len(row) == width else None
 
 
-def _best_heading(above: list[Row], numeric: list[bool]) -> int | None:
+def _starts_with_row_names(rows: list[Row]) -> bool:
+    first = [row[0] for row in rows]
+    if len({*first}) < len(first) or not all(map(cells.is_whole, first)):
+        return not any(map(cells.is_numeral, first))
+    return _increases(first) or not all(cells.is_whole(row[1]) for row in rows)
+
+
+def _best_heading(above: list[Row], voters: list[Row], numeric: list[bool]) -> int | None:
     """Of the rows above the data, the one with most names; titles, groups and units have fewer."""
     scores = {}
     for i, row in enumerate(above):
-        names = _names(row, len(numeric))
+        names = _names(row, voters)
         if names and 2 * sum(map(bool, _values(names, numeric))) > sum(numeric):
             units = all(map(_UNIT.fullmatch, _values(names, numeric)))
             scores[i] = (not _COMMENT.match(row[0]), len(row), not units, len({*names} - {""}), i)

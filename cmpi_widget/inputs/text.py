@@ -24,7 +24,7 @@ from cmpi_widget.inputs.tables import Table, drop_summary_row
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(rb"\s*" + COMMENT.encode())
-_GLUED = re.compile(r"[-+.,\deE]*\d[,; \t|]+[-+.,\deE; \t|]*\d")
+_GLUED = re.compile(r"[-+.,\deEdD]*\d[,; \t|]+[-+.,\deEdD; \t|]*\d")
 _HEAD_ROWS, _HEAD_BYTES, _FEWEST_HEAD_ROWS = 250, 1 << 16, 24
 
 
@@ -91,11 +91,11 @@ def _open_quote(place: str) -> ValueError:
     return ValueError(f"A quotation mark at {place} is never closed. Close it or remove it.")
 
 
-def _find_delimiter(lines: list[bytes]) -> str:
+def _find_delimiter(lines: list[bytes], candidates: str = "\t;|, ") -> str:
     """The first delimiter that yields numbers, and leaves none joined to another."""
     sample = [line[:1000] for line in lines if line.strip()][-12:]
     flawed = []
-    for delimiter in "\t;|, ":
+    for delimiter in candidates:
         holding = [line for line in sample if delimiter.encode() in line]
         if delimiter != " " and 2 * len(holding) < sum(not _COMMENT.match(x) for x in sample):
             continue
@@ -108,17 +108,32 @@ def _find_delimiter(lines: list[bytes]) -> str:
     return flawed[0] if flawed else "\t"
 
 
+def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
+    """The rows of a text file as they are written, without blank rows and comments."""
+    lines = load_text(path, encoding).splitlines(keepends=True)
+    lines = [line for line in lines if line.strip() and not _COMMENT.match(line)]
+    # Where there are no numbers to go by, the delimiter is one that most lines hold.
+    common = (d for d in "\t;|, " if 2 * sum(d.encode() in x for x in lines[:99]) > len(lines[:99]))
+    return [row for _, row in _records(lines, next(common, "\t")) if any(row)]
+
+
 def read_table(
     data: bytes, reload: Callable[[], bytes], *, header: bool | None, decimal: str | None
 ) -> Table:
     """`reload` gives the text again, to find the line of a faulty cell without keeping it all."""
     lines = head_lines(data)
-    delimiter = _find_delimiter(lines)
+    bare_commas = decimal == "," and b'"' not in b"".join(lines[-3:])
+    delimiter = _find_delimiter(lines, "\t;| ") if bare_commas else _find_delimiter(lines)
     offsets, rows = map(list, zip(*_records(lines or [b""], delimiter), strict=True))
     layout = find_layout(rows, header)
     skipped = [*offsets, len(lines)][layout.start]
     sample = [row for row in rows[layout.start :] if len(row) == len(layout.numeric)]
     if decimal is None:
+        if delimiter == "," and _could_be_one_column(layout, sample):
+            raise ValueError(
+                f"{','.join(sample[0])!r} could be two numbers, or one with a decimal comma. Set "
+                'the decimal option to "." or ",".'
+            )
         has_commas = delimiter != "," or any(b'"' in line for line in lines[skipped:])
         decimal = cells.decimal_mark(cell for row in sample for cell in row) if has_commas else "."
 
@@ -145,6 +160,13 @@ def read_table(
     table = Table(layout.names, columns, layout.index, decimal, False, place, layout.notes)
     drop_summary_row(table)
     return table
+
+
+def _could_be_one_column(layout: Layout, sample: list[Row]) -> bool:
+    if layout.names or len(layout.numeric) != 2 or not sample:
+        return False
+    halves = all(cells.is_whole(left) and right.isdigit() for left, right in sample)
+    return halves and (layout.start > 0 or any(cells.is_code(right) for _, right in sample))
 
 
 def _are_plain(sample: list[str], decimal: str) -> bool:

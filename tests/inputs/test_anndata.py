@@ -1,4 +1,4 @@
-"""Against the real anndata, which pins pandas: .ci/check-install runs this in its own environment."""
+"""The real anndata holds pandas back, so .ci/check-install runs this in its own environment."""
 
 import numpy as np
 import pandas as pd

@@ -140,6 +140,7 @@ def test_clean_tables_of_any_size_read_whole(read_text):
         )
         delimiter, mark = [",.", ";.", ";,", "\t.", "\t,", " ."][rng.integers(6)]
         named, index = map(bool, rng.integers(2, size=2))
+        index |= points.shape[1] == 1 and mark == ","
         text = (
             pd.DataFrame(points)
             .add_prefix("c")
@@ -162,8 +163,9 @@ def test_clean_tables_of_any_size_read_whole(read_text):
         (lines(X, "{},{},{},cat").replace("cat", '"cat', 1), "quotation mark at row 1 "),
         ("a;b\n1,234;5,678\n2,345;6,789\n", "decimal option"),
         (PLAIN.encode("utf-16"), "utf-16"),
+        ("mass\n1,5\n2,25\n3,5\n", "two numbers, or one"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_faults_are_named(text, message, read_text):
     with pytest.raises(ValueError, match=f"data.csv: .*{message}"):
@@ -174,6 +176,7 @@ def test_options_settle_what_the_file_cannot(read_text):
     text = "a;b\n1,234;5,678\n2,345;6,789\n"
     assert read_text(text, decimal=",").take([0]).tolist() == [[1.234, 5.678]]
     assert read_text(text, decimal=".").take([0]).tolist() == [[1234, 5678]]
+    assert read_text("mass\n1,5\n2,25\n3,5\n", decimal=",").take([1]).tolist() == [[2.25]]
     np.testing.assert_array_equal(read_text(PLAIN.encode("utf-16"), encoding="utf-16"), X)
 
 
