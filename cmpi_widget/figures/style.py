@@ -11,7 +11,7 @@ FAINT = "#9AA0A6"
 PREVALENT = "#3D9BE9"
 PERSISTENT = "#E8613C"
 COLOUR_MAPS = ("magma", "viridis", "cividis", "Blues", "Greys")
-FEATURE_NOUNS = ("component", "loop", "void")
+FEATURE_NOUNS = ("cluster", "loop", "void")
 
 
 def feature_colours(features: Any) -> np.ndarray:

@@ -6,6 +6,16 @@ from typing import Any
 # Names load on first use, so that one widget does not wait for the imports of the others.
 _HOMES = {
     "Explorer": "explorer",
+    "Model": "model",
+    "Controls": "controls",
+    "Headline": "headline",
+    "ImageView": "image_view",
+    "CloudView": "cloud_view",
+    "TableView": "table_view",
+    "DiagramView": "diagram_view",
+    "GraphView": "graph_view",
+    "RankingView": "prevalence_view",
+    "SweepView": "prevalence_view",
     "RobustExplorer": "robust",
 }
 

@@ -26,6 +26,8 @@ ASPECT = 4 / 3  # of every plot, as theme.css sets it
 _MARGINS = {"top": 8, "bottom": 37, "left": 50, "right": 10}
 _STROKES_PER_PATH = 64
 _SHADES = 32
+# For angles. Matplotlib's cyclic maps pass through white and black, and vanish in either theme.
+_CYCLIC = ("#E8C547", "#C8553D", "#7B4FA3", "#2F7FC1", "#7FD1C7", "#E8C547")
 
 
 class Layer:
@@ -84,9 +86,15 @@ class Layer:
 
 
 class Plot(bq.Figure):
-    """A pair of axes over a raster. Add layers once, then update them."""
+    """A pair of axes over a raster. Add layers once, then update them.
 
-    def __init__(self, x_label: str = "", y_label: str = "", *, axes: bool = True) -> None:
+    `gutter` leaves that share of the x range free on the right, for a marginal curve.
+    """
+
+    def __init__(
+        self, x_label: str = "", y_label: str = "", *, axes: bool = True, gutter: float = 0.0
+    ) -> None:
+        self._gutter = gutter
         self.x, self.y = (bq.LinearScale(min=0, max=1, allow_padding=False) for _ in "xy")
         self._scales = {"x": self.x, "y": self.y}
         layout = ipw.Layout()
@@ -138,11 +146,11 @@ class Plot(bq.Figure):
         return self.x.min, self.x.max, self.y.min, self.y.max
 
     def limits(self, x0: float, x1: float, y0: float, y1: float) -> None:
-        for scale, low, high in ((self.x, x0, x1), (self.y, y0, y1)):
+        for scale, low, high in ((self.x, x0, x1 + self._gutter * (x1 - x0)), (self.y, y0, y1)):
             with scale.hold_sync():
                 scale.min, scale.max = float(low), float(high)
-        for axis in self.axes:
-            axis.tick_values = _round_ticks(axis.scale.min, axis.scale.max)
+        for axis, span in zip(self.axes, ((x0, x1), (y0, y1)), strict=False):
+            axis.tick_values = _round_ticks(*span)
         if not self._filled:
             self._place_raster(self.extent)
 
@@ -314,9 +322,13 @@ def _round_ticks(low: float, high: float) -> np.ndarray:
 
 @cache
 def _palette(colour_map: str, count: int) -> np.ndarray:
-    from matplotlib import colormaps
+    from matplotlib import colormaps, colors
 
-    return np.ascontiguousarray(colormaps[colour_map](np.linspace(0, 1, count), bytes=True)[:, :3])
+    if colour_map == "cyclic":
+        ramp: Any = colors.LinearSegmentedColormap.from_list(colour_map, _CYCLIC)
+    else:
+        ramp = colormaps[colour_map]
+    return np.ascontiguousarray(ramp(np.linspace(0, 1, count), bytes=True)[:, :3])
 
 
 @cache

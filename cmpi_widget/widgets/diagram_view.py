@@ -1,0 +1,111 @@
+"""The samples' bars, overlaid or one sample at a time, as a diagram or a barcode."""
+
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+
+from cmpi_widget.figures.style import FAINT, feature_colours, sample_bars
+from cmpi_widget.widgets.layout import Card, Control
+from cmpi_widget.widgets.model import Model
+from cmpi_widget.widgets.plots import INK, Layer, Plot
+
+_MOST = {"Diagram": 3000, "Barcode": 300}
+_ALL = -1
+
+
+class DiagramView(Card):
+    """Click a dot or a bar to select its feature."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        # By falling length; the first `_count` are drawn.
+        self._bars, self._features, self._count = np.empty((0, 2)), np.empty(0, int), 0
+        self.plot = Plot("birth", "death")
+        self._diagonal = self.plot.layer(1)
+        # The grey layer holds every bar and so is not sent again as clusters form above it.
+        self._grey, self._coloured = self.plot.layer(0), self.plot.layer(0)
+        self._outline, self._selection = self.plot.layer(0), self.plot.layer(0)
+        self._style = Control(
+            ipw.Dropdown(options=list(_MOST), tooltip="Draw each bar as a dot or as a line"),
+            lambda style: model.set_trait("bar_style", style),
+        )
+        self._sample = Control(
+            ipw.Dropdown(tooltip="Overlay all samples, or show one"),
+            lambda sample: model.set_trait("sample", None if sample == _ALL else sample),
+        )
+        hint = "The persistence bars of the random samples, coloured by cluster. Click one."
+        super().__init__("Samples", self.plot, self._style.widget, self._sample.widget, hint=hint)
+        self.add_class("cmpi-diagram")
+        self.plot.on_click(self._pick)
+        self.watch(model, "shown sample bar_style", self._draw)
+        self.watch(model, "selected", self._draw_selection)
+
+    @property
+    def _as_barcode(self) -> bool:
+        return self._model.bar_style == "Barcode"
+
+    def _draw(self) -> None:
+        model, result = self._model, self._model.shown
+        count = 0 if result is None else len(result.barcodes)
+        choices = (("all", _ALL), *((f"no. {number}", number) for number in range(count)))
+        self._sample.set(_ALL if model.sample is None else model.sample, options=choices)
+        self._style.set(model.bar_style)
+        if result is None:
+            bars, samples, features = np.empty((0, 2)), np.empty(0, int), np.empty(0, int)
+        else:
+            bars, samples, features = sample_bars(result)
+        wanted = np.flatnonzero((model.sample is None) | (samples == model.sample))
+        longest = wanted[np.argsort(bars[wanted, 0] - bars[wanted, 1], kind="stable")]
+        self._bars, self._features = bars[longest], features[longest]
+        most = _MOST[model.bar_style]
+        self._count = min(most, len(longest))
+
+        self._frame(bars)
+        colours = feature_colours(self._features[: self._count])
+        leading = np.flatnonzero(colours != FAINT)
+        leading = leading[np.argsort(-self._features[leading], kind="stable")]
+        self._put(self._grey, np.arange(self._count), FAINT, 0.4)
+        self._put(self._coloured, leading, colours[leading], 0.85)
+        self._draw_selection()
+        source = f"{count} samples" if model.sample is None else f"sample {model.sample}"
+        some = f"The longest {most:,} of " if len(wanted) > most else ""
+        self.say("" if result is None else f"{some}{len(wanted):,} bars of {source}")
+
+    def _frame(self, bars: np.ndarray) -> None:
+        """Fit the axes to all samples, so that they stay put from one sample to the next."""
+        low, high = (bars.min(), bars.max()) if len(bars) else (0.0, 1.0)
+        low, high = low - 0.04 * (high - low), high + 0.04 * (high - low)
+        barcode, count = self._as_barcode, max(self._count, 1)
+        self.plot.limits(low, high, *((count + 1, -1 - count / 50) if barcode else (low, high)))
+        self.plot.label(*(("edge length", "bars by length") if barcode else ("birth", "death")))
+        self._diagonal.segments([] if barcode else [(low, low), (high, high)])
+        line = min(4, 170 / count)
+        widths = (line, line, line + 2.5, line) if barcode else (3.5, 5, 9, 6.5)
+        layers = self._grey, self._coloured, self._outline, self._selection
+        for layer, width in zip(layers, widths, strict=True):
+            layer.mark.stroke_width = width
+
+    def _put(self, layer: Layer, which: np.ndarray, colours: Any, opacity: float = 1) -> None:
+        if self._as_barcode:
+            ranks = np.repeat(which[:, None], 2, axis=1)
+            layer.segments(np.stack([self._bars[which], ranks], axis=2), colours, opacity)
+        else:
+            layer.dots(self._bars[which], colours, opacity)
+
+    def _draw_selection(self) -> None:
+        selected = self._model.selected
+        features = self._features
+        # Dots need no rank, so a selected feature shows even if its bars were thinned away.
+        count = self._count if self._as_barcode else len(features)
+        members = np.flatnonzero(features[:count] == selected)
+        self._put(self._outline, members, INK)
+        self._put(self._selection, members, feature_colours(features[members]))
+
+    def _pick(self, x: float, y: float) -> None:
+        points = self._bars[: self._count]
+        if self._as_barcode:
+            points = np.column_stack([np.clip(x, *points.T), np.arange(len(points))])
+        matched = np.flatnonzero(self._features[: self._count] >= 0)
+        hit = self.plot.nearest(points[matched], x, y)
+        self._model.selected = None if hit is None else self._features[matched[hit]]

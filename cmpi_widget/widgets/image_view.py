@@ -1,0 +1,107 @@
+"""The cross-matched prevalence image, with its row sums and the features' spots."""
+
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+
+from cmpi_widget.figures.image import row_heights
+from cmpi_widget.figures.style import (
+    COLOUR_MAPS,
+    FAINT,
+    PERSISTENT,
+    PREVALENT,
+    feature_colours,
+    featured,
+)
+from cmpi_widget.widgets.controls import typed_option
+from cmpi_widget.widgets.layout import Card, Control
+from cmpi_widget.widgets.model import Model
+from cmpi_widget.widgets.plots import ASPECT, Plot, colour_bar, legend
+
+_GUTTER = 0.2
+_REACH = 0.1  # of a click, in heights of the plot
+_RING = 0.04
+
+
+class ImageView(Card):
+    """Click a bright spot to select its feature."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.plot = Plot("birth", "persistence", gutter=_GUTTER)
+        self._sums = self.plot.layer(1, fill="inside", fill_colors=[FAINT], fill_opacities=[0.35])
+        self._peaks = self.plot.layer(2)
+        self._rings = self.plot.layer(2)
+        self._write = self.plot.text_layer(align="middle")
+        self._sigma = typed_option(model, "sigma", "σ", "Width of each spot: auto, or a length")
+        self._colours = Control(
+            ipw.Dropdown(options=COLOUR_MAPS, tooltip="Colour map"),
+            lambda name: model.set_trait("colour_map", name),
+        )
+        hint = "Each cluster of matched bars is a spot, as bright as it is prevalent. Click one."
+        tools = self._sigma.widget, self._colours.widget
+        super().__init__("Prevalence image", self.plot, *tools, hint=hint)
+        self.add_class("cmpi-image")
+        self.plot.on_click(self._pick)
+        self.watch(model, "options", lambda: self._sigma.set(str(model.options.sigma)))
+        self.watch(model, "shown colour_map", self._draw)
+        self.watch(model, "shown selected", self._draw_selection)
+
+    def _draw(self) -> None:
+        result, colour_map = self._model.shown, self._model.colour_map
+        self._colours.set(colour_map, options=tuple(dict.fromkeys([*COLOUR_MAPS, colour_map])))
+        if result is None or result.features.empty:
+            self.plot.raster(None)
+            self._sums.clear()
+            self._peaks.clear()
+            self.say("" if result is None else "No features found: no bars match between samples.")
+            return
+        image = result.image
+        self.plot.raster(image.values, image.extent, colour_map, low=0)
+        self._draw_row_sums(image)
+        self.caption.value = colour_bar(colour_map, "0", f"{image.values.max():.2g}") + legend(
+            {"most prevalent": PREVALENT, "most persistent": PERSISTENT}
+        )
+
+    def _draw_row_sums(self, image: Any) -> None:
+        x0, x1, y0, y1 = image.extent
+        left, width = x1 + 0.01 * (x1 - x0), (_GUTTER - 0.02) * (x1 - x0)
+        sums = left + width * image.row_sums / (image.row_sums.max() or 1)
+        outline = np.column_stack([sums, row_heights(image)])
+        self._sums.curves([np.vstack([(left, y0), outline, (left, y1)])])
+        if peaks := image.peaks():
+            # Each mark takes half of the gutter, so both show when they are one feature.
+            ends = left + width * np.array([[0, 0.48], [0.52, 1]])
+            heights = np.repeat([[peak[0]] for peak in peaks], 2, axis=1)
+            self._peaks.segments(np.stack([ends, heights], axis=2), [PREVALENT, PERSISTENT])
+        else:
+            self._peaks.clear()
+
+    def _draw_selection(self) -> None:
+        result, selected = self._model.shown, self._model.selected
+        features = [] if result is None else featured(result, selected)
+        spots = _spots(result)[features] if features else np.empty((0, 2))
+        x0, x1, y0, y1 = self.plot.extent
+        radii = _RING * np.array([(x1 - x0) / ASPECT, y1 - y0])
+        turn = np.linspace(0, 2 * np.pi, 33)
+        ring = np.column_stack([np.cos(turn), np.sin(turn)]) * radii
+        colours = feature_colours(features)
+        rings = [] if selected is None else [spot + 1.4 * ring for spot in spots]
+        self._rings.curves(rings, colours[: len(rings)])
+        self._write(spots + radii * (-1.7, 1.3), [str(k) for k in features], colours)
+
+    def _pick(self, x: float, y: float) -> None:
+        """Select the feature that gives most light at the click."""
+        result = self._model.shown
+        if result is None or result.features.empty:
+            return
+        apart = self.plot.separations(_spots(result), x, y)
+        blur = max(result.image.sigma / (self.plot.y.max - self.plot.y.min), _REACH / 4)
+        light = np.log(result.features["prevalence"].to_numpy()) - (apart / blur) ** 2 / 2
+        best = int(light.argmax())
+        self._model.selected = best if apart[best] <= max(_REACH, 3 * blur) else None
+
+
+def _spots(result: Any) -> np.ndarray:
+    return result.features[["birth", "persistence"]].to_numpy()

@@ -1,0 +1,87 @@
+"""What an Explorer looks at: data that is read and checked only when a background job asks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmpi_widget.core.analysis import Analysis
+from cmpi_widget.core.options import Options
+from cmpi_widget.core.result import Result
+from cmpi_widget.inputs.cloud import as_cloud
+
+
+@dataclass(eq=False)
+class Source:
+    """`load` gives anything that `cmpi` takes, or a result. `code` is Python for the same."""
+
+    load: Callable[[], Any]
+    code: str = "X"
+    labels: Any = None
+    embedding: Any = None
+    # Filled in by `prepare`, after which labels and embedding are checked as well.
+    analysis: Analysis | None = None
+    result: Result | None = None
+    n_rows: int = 0
+
+    def prepare(self, options: Options) -> None:
+        """Read and check the data, unless that has been done."""
+        if self.n_rows:
+            return
+        data = self.load()
+        if isinstance(data, Result):
+            self.result, n_rows = data, data.n_rows
+            cloud = None if data.space is None else data.space.cloud
+        else:
+            cloud = as_cloud(data, precomputed=True if options.metric == "precomputed" else None)
+            n_rows = len(cloud)
+        self.analysis = None if cloud is None else Analysis(cloud)
+        if self.embedding is not None:
+            self.embedding = _checked_embedding(self.embedding, n_rows)
+        own = None if cloud is None else cloud.labels
+        given = None if self.labels is None else _checked_labels(self.labels, own, n_rows)
+        if tables := [table.reset_index(drop=True) for table in (given, own) if table is not None]:
+            labels = pd.concat(tables, axis=1).rename(columns=str)
+            self.labels = labels.loc[:, ~labels.columns.duplicated()]
+        self.n_rows = n_rows
+
+
+def options_of(result: Result) -> dict[str, Any]:
+    """The keywords that give this result again. Without its data, functions are not known."""
+    options = dict(result.options)
+    if options["samples"] is not None:
+        options["samples"] = result.samples
+    if result.filtration is not None:
+        options |= {"metric": result.filtration.space.metric, "weights": result.filtration.given}
+    elif options["metric"].startswith("<"):
+        del options["metric"]
+    return options
+
+
+def _checked_labels(labels: Any, own: pd.DataFrame | None, n_rows: int) -> pd.DataFrame:
+    if isinstance(labels, str):
+        if own is None or labels not in own:
+            raise ValueError(
+                f"The data has no label column {labels!r}. Pass a value for each row, or set a "
+                "numeric column aside with cw.read(X, labels=...)."
+            )
+        return own[[labels]]
+    if not isinstance(labels, dict) and np.ndim(labels) < 2:
+        name = getattr(labels, "name", None) or "label"
+        labels = {name: labels if isinstance(labels, pd.Series) else np.atleast_1d(labels)}
+    frame = pd.DataFrame(labels)
+    if len(frame) != n_rows:
+        raise ValueError(f"There are {len(frame):,} labels for {n_rows:,} rows. Give one per row.")
+    return frame
+
+
+def _checked_embedding(embedding: Any, n_rows: int) -> np.ndarray:
+    positions = np.asarray(embedding)
+    if positions.ndim != 2 or len(positions) != n_rows or positions.shape[1] < 2:
+        raise ValueError(
+            f"The embedding has shape {positions.shape}. Give two coordinates for each of the "
+            f"{n_rows:,} rows."
+        )
+    return np.asarray(positions[:, :2], dtype=float)
