@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.inputs.cloud import Cloud
+from cmpi_widget.inputs.patches import Euclidean
 from cmpi_widget.inputs.projection import Projection, binary_scale, fitting_rows, native_rows
 
 METRICS = ("diffusion", "effective_resistance")
@@ -91,12 +92,8 @@ def _radii(lengths: np.ndarray) -> np.ndarray:
 def _lengths(block: Any, vertices: Any) -> np.ndarray:
     """Numbers that rise with distance, are 0 for equal points and depend on those two alone."""
     if isinstance(block, np.ndarray):
-        from cmpi_widget.inputs import euclidean
-        from cmpi_widget.lanes import padded
-
-        out = np.empty((len(block), padded(len(vertices))))
-        euclidean.fill(out, 0, block, euclidean.panels(vertices), 1.0, False)
-        return out[:, : len(vertices)]
+        both, split = Euclidean(np.vstack([block, vertices])), len(block)
+        return both.between(np.arange(split), split + np.arange(len(vertices)))
     sizes = block.power(2).sum(axis=1)[:, None] + vertices.power(2).sum(axis=1)
     squares = sizes - 2 * (block @ vertices.T).toarray()
     return np.where(squares > 1e-13 * sizes, squares, 0)  # anything less is rounding
