@@ -36,3 +36,11 @@ def float_bits(typing: Any, value: Any) -> Any:
         return builder.and_(builder.bitcast(args[0], word), word(2**63 - 1))
 
     return types.int64(types.float64), emit
+
+
+@intrinsic
+def bit_count(typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), emit

@@ -7,7 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cmpi_widget.compiled import kernel, step
-from cmpi_widget.homology.edges import Vertices
+from cmpi_widget.homology.bits import float_bits
+from cmpi_widget.homology.edges import Vertices, length
+
+_WIDTH = 21  # bits for a vertex, three to a word; no matrix of more vertices fits in memory
+_FIELD, _LARGEST = 2**_WIDTH - 1, 2**63 - 1
 
 
 class Tree(NamedTuple):
@@ -56,37 +60,40 @@ def _in_order(lengths: np.ndarray, edges: np.ndarray) -> Tree:
 
 @kernel
 def _prim(matrix: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # The first `left` entries describe the vertices outside the tree, and their best edges to it.
+    """The tree's lengths and edges. Its loops compare integers and never branch, so they vectorise.
+
+    The first `left` entries of each array are for the vertices outside the tree: the bits of the
+    length of the best edge into it, and that edge's `ends` as one number.
+    """
     left = len(rows) - 1
     lengths, edges = np.empty(left), np.empty((left, 2), np.int64)
-    vertex, row, near = (
-        np.empty(left, np.int64),
-        np.empty(left, np.uint32),
-        np.empty(left, np.int64),
-    )
+    vertex, row = np.empty(left, np.int64), np.empty(left, np.uint32)
+    offered, bits, ends = np.empty(left), np.empty(left, np.int64), np.empty(left, np.int64)
     for i in range(left):
-        vertex[i], row[i], near[i], lengths[i] = i + 1, rows[i + 1], len(rows), np.inf
+        vertex[i], row[i], bits[i] = i + 1, rows[i + 1], _LARGEST
     newest = 0
     while left:
-        here, best, shortest = rows[newest], 0, np.inf
+        here, shortest, first = rows[newest], _LARGEST, _LARGEST
         for i in range(left):
-            value = matrix[min(here, row[i]), max(here, row[i])]
-            if value <= lengths[i] and (value < lengths[i] or newest < near[i]):
-                lengths[i], near[i] = value, newest
-            if lengths[i] <= shortest and (
-                lengths[i] < shortest or _ends(vertex[i], near[i]) < _ends(vertex[best], near[best])
-            ):
-                best, shortest = i, lengths[i]
+            offered[i] = matrix[min(here, row[i]), max(here, row[i])]
+        for i in range(left):
+            new_bits, old_bits, old_ends = float_bits(offered[i]), bits[i], ends[i]
+            new_ends = min(newest, vertex[i]) << _WIDTH | max(newest, vertex[i])
+            better = (new_bits < old_bits) | (new_bits == old_bits) & (new_ends < old_ends)
+            bits[i], ends[i] = min(new_bits, old_bits), old_ends ^ (old_ends ^ new_ends) * better
+            shortest = min(shortest, bits[i])
+        for i in range(left):
+            first = min(first, ends[i] << _WIDTH | i | _LARGEST * (bits[i] != shortest))
+        best, u, v = first & _FIELD, first >> 2 * _WIDTH, first >> _WIDTH & _FIELD
         newest, left = vertex[best], left - 1
-        edges[left, 0], edges[left, 1] = _ends(newest, near[best])
-        vertex[best], row[best], near[best] = vertex[left], row[left], near[left]
-        lengths[best], lengths[left] = lengths[left], shortest
+        lengths[left], edges[left, 0], edges[left, 1] = length(Vertices(matrix, rows), u, v), u, v
+        vertex[best], row[best], bits[best], ends[best] = (
+            vertex[left],
+            row[left],
+            bits[left],
+            ends[left],
+        )
     return lengths, edges
-
-
-@step
-def _ends(u: int, v: int) -> tuple[int, int]:
-    return min(u, v), max(u, v)
 
 
 @kernel
