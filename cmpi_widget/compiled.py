@@ -12,7 +12,10 @@ _SHARED = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. The machine code is kept on disk."""
-    return numba.njit(cache=True, **_SHARED)(function)
+    try:
+        return numba.njit(cache=True, **_SHARED)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return numba.njit(**_SHARED)(function)
 
 
 def step(function: Callable[..., Any]) -> Any:

@@ -89,9 +89,9 @@ def extend(distances: np.ndarray, own: np.ndarray, phases: np.ndarray, reach: fl
 def _even_masses(closeness: np.ndarray) -> np.ndarray:
     """Masses under which all neighbourhoods weigh about the same, so that density drops out."""
     roots = np.sqrt(closeness.max(axis=1))
-    nearness = (closeness / roots / roots[:, None]) ** 2 + np.eye(len(roots))
+    nearness = (closeness / roots / roots[:, None]) ** 3 + np.eye(len(roots))
     mass = np.ones(len(roots))
-    for _ in range(3):  # more rounds would hand all the mass to the cloud's fringe
+    for _ in range(2):  # more rounds would hand all the mass to the cloud's fringe
         mass /= nearness @ mass
     return mass
 
