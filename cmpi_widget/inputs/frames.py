@@ -44,7 +44,7 @@ def _pandas_table(data: Any) -> Table:
     kinds = set(frame.dtypes)
     if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "iuf":
         matrix = frame.to_numpy()
-        table = Table(names, list(matrix.T), matrix=matrix)
+        table = Table(names, list(matrix.T), matrix=matrix, in_matrix=range(len(names)))
     else:
         table = _table(
             list(zip(names, (_arrow(values) for _, values in frame.items()), strict=True))

@@ -143,8 +143,7 @@ def _open(
     if inner in _TRIANGLES or text.is_triangle(data):
         matrix = text.read_triangle(data, upper=inner == ".upper_distance_matrix")
         return as_cloud(matrix, precomputed=True)
-    reload = partial(text.load_text, path, encoding)
-    return text.read_table(data, reload, header=header, decimal=decimal)
+    return text.read_table(data, header=header, decimal=decimal)
 
 
 def _finish(

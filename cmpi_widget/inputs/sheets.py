@@ -19,7 +19,10 @@ def read_sheet(path: Path, key: str | None, *, header: bool | None, decimal: str
     with CalamineWorkbook.from_path(path) as book:
         names = [choose_key(dict.fromkeys(book.sheet_names, ()), key)] if key else book.sheet_names
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for name in names
         }
     heads = {
         name: [[_text(cell, ".") for cell in row] for row in rows[:_HEAD_ROWS]]

@@ -35,7 +35,8 @@ class Table:
     typed: bool = True  # a frame, which tells the text "1" from the number 1 and counts from 0
     place: Callable[[int], str] = "row {} (counting from 0)".format
     notes: list[str] = field(default_factory=list)
-    matrix: np.ndarray | None = None  # the leading columns, if they already form an array
+    matrix: np.ndarray | None = None  # an array that holds the columns `in_matrix` side by side
+    in_matrix: Sequence[int] = ()
 
     def name(self, column: int) -> str:
         return (self.names and self.names[column]) or f"column {column}"
@@ -74,10 +75,7 @@ def to_cloud(table: Table, columns: Sequence[Column] | None, labels: Sequence[Co
         found = name_list([table.name(j) for j in range(count)])
         raise ValueError(f"No column holds coordinates. The columns are: {found}.")
 
-    if table.matrix is not None and list(numbers) == list(range(table.matrix.shape[1])):
-        points = table.matrix
-    else:
-        points = np.stack(list(numbers.values()), dtype=np.float64).T
+    points = _side_by_side(table, numbers)
     if not np.isfinite(points).all():
         row, position = np.argwhere(~np.isfinite(points))[0]
         raise _bad_cell(table, int(row), list(numbers)[position])
@@ -93,6 +91,16 @@ def to_cloud(table: Table, columns: Sequence[Column] | None, labels: Sequence[Co
         ),
         notes=tuple(table.notes),
     )
+
+
+def _side_by_side(table: Table, numbers: dict[int, np.ndarray]) -> np.ndarray:
+    slots = {j: slot for slot, j in enumerate(table.in_matrix)}
+    if table.matrix is None or not numbers.keys() <= slots.keys():
+        return np.stack(list(numbers.values()), dtype=np.float64).T
+    wanted, matrix = [slots[j] for j in numbers], table.matrix[: len(table.columns[0])]
+    if wanted == list(range(wanted[0], wanted[-1] + 1)):
+        return matrix[:, wanted[0] : wanted[-1] + 1]
+    return matrix[:, wanted]
 
 
 def label_frame(named: list[tuple[str, Any]]) -> Any:

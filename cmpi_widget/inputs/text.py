@@ -1,11 +1,12 @@
 """Delimited text and Ripser's triangles. We find the layout in the first lines; Arrow parses."""
 
 import bz2
+import codecs
 import csv
 import gzip
-import io
 import lzma
 import math
+import mmap
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ from cmpi_widget.inputs.tables import Table, drop_summary_row
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(rb"\s*" + COMMENT.encode())
 _GLUED = re.compile(r"[-+.,\deEdD]*\d[,; \t|]+[-+.,\deEdD; \t|]*\d")
+SMALL_BYTES = 1 << 20  # too little to repay a mapping or a kernel
 _HEAD_ROWS, _HEAD_BYTES, _FEWEST_HEAD_ROWS = 250, 1 << 16, 24
 
 
@@ -45,21 +47,22 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
 }
 
 
-def load_text(path: Path, encoding: str | None) -> bytes:
-    """The file's text as UTF-8. A stray byte can spoil a label, but never passes for a digit."""
-    with OPENERS.get(path.suffix.lower(), partial(open, mode="rb"))(path) as file:
-        data = file.read()
-    if encoding or not data.isascii():
-        data = data.decode(encoding or "utf-8", "replace").removeprefix("\ufeff").encode()
-    if data.count(0, 0, 4096) > 2:
+def load_text(path: Path, encoding: str | None) -> memoryview:
+    """The file's bytes, to be taken as UTF-8. A plain file is mapped, not copied."""
+    opener = OPENERS.get(path.suffix.lower())
+    with opener(path) if opener else open(path, "rb") as file:
+        mappable = not (opener or encoding) and path.stat().st_size > SMALL_BYTES
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mappable else file.read()
+    text = memoryview(str(data, encoding, "replace").encode() if encoding else data)
+    if bytes(text[:4096]).count(0) > 2:
         raise ValueError(
             "This is not UTF-8 text, nor a format known by its suffix. If it is Excel's Unicode "
             'Text, set the encoding option to "utf-16".'
         )
-    return data
+    return text[3:] if text[:3] == codecs.BOM_UTF8 else text
 
 
-def head_lines(data: bytes) -> list[bytes]:
+def head_lines(data: memoryview) -> list[bytes]:
     """Enough lines to get past titles and comments, with their line ends."""
     lines, rows, size = [], 0, 0
     for match in _LINE.finditer(data):
@@ -73,7 +76,7 @@ def head_lines(data: bytes) -> list[bytes]:
 
 def _records(lines: Any, delimiter: str) -> Iterator[tuple[int, Row]]:
     """Each row of cells, with the number of lines before it."""
-    texts = (line.decode() for line in lines)
+    texts = (line.decode(errors="replace") for line in lines)
     if delimiter == " ":
         texts = (" ".join(text.split()) for text in texts)
     # An odd quote in a comment must not swallow the lines after it.
@@ -110,17 +113,18 @@ def _find_delimiter(lines: list[bytes], candidates: str = "\t;|, ") -> str:
 
 def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
     """The rows of a text file as they are written, without blank rows and comments."""
-    lines = load_text(path, encoding).splitlines(keepends=True)
+    lines = bytes(load_text(path, encoding)).splitlines(keepends=True)
     lines = [line for line in lines if line.strip() and not _COMMENT.match(line)]
     # Where there are no numbers to go by, the delimiter is one that most lines hold.
-    common = (d for d in "\t;|, " if 2 * sum(d.encode() in x for x in lines[:99]) > len(lines[:99]))
+    common = (
+        d
+        for d in "\t;|, "
+        if 2 * sum(d.encode() in x.partition(b"{")[0] for x in lines[:99]) > len(lines[:99])
+    )
     return [row for _, row in _records(lines, next(common, "\t")) if any(row)]
 
 
-def read_table(
-    data: bytes, reload: Callable[[], bytes], *, header: bool | None, decimal: str | None
-) -> Table:
-    """`reload` gives the text again, to find the line of a faulty cell without keeping it all."""
+def read_table(data: memoryview, *, header: bool | None, decimal: str | None) -> Table:
     lines = head_lines(data)
     bare_commas = decimal == "," and b'"' not in b"".join(lines[-3:])
     delimiter = _find_delimiter(lines, "\t;| ") if bare_commas else _find_delimiter(lines)
@@ -137,29 +141,47 @@ def read_table(
         has_commas = delimiter != "," or any(b'"' in line for line in lines[skipped:])
         decimal = cells.decimal_mark(cell for row in sample for cell in row) if has_commas else "."
 
+    body = data[sum(map(len, lines[:skipped])) :]
+    if not re.search(rb"\S", body):
+        raise ValueError("The table has no rows of data.")
+
+    def tidy_lines() -> list[bytes]:
+        return [_tidy(line, delimiter, layout) for line in bytes(body).splitlines()]
+
     def numbered_rows() -> Iterator[tuple[int, Row]]:
-        body = [_tidy(line, delimiter, layout) for line in reload().splitlines()[skipped:]]
-        rows = _records((line + b"\n" for line in body), delimiter)
+        rows = _records((line + b"\n" for line in tidy_lines()), delimiter)
         return ((skipped + before + 1, row) for before, row in rows if row)
 
     def place(row: int) -> str:
         return f"row {next(islice(numbered_rows(), row, None))[0]} of the file"
 
-    start = sum(map(len, lines[:skipped]))
-    if not data[start : start + 4096].strip() and not data[start:].strip():
-        raise ValueError("The table has no rows of data.")
     floats = [
         numeric and _are_plain([row[j] for row in sample[:6]], decimal)
         for j, numeric in enumerate(layout.numeric)
     ]
-    columns = _columns(data, start, delimiter, decimal, layout, floats)
-    if columns is None:
-        raise _ragged(numbered_rows(), len(floats))
-    if b'"' in data:
-        _refuse_swallowed_rows(columns, delimiter, place)
-    table = Table(layout.names, columns, layout.index, decimal, False, place, layout.notes)
+    table = Table(layout.names, [], layout.index, decimal, False, place, layout.notes)
+    if not _take_short_cut(table, body, floats, delimiter):
+        # A stray byte can spoil a label, but never passes for a digit.
+        tidy = b"\n".join([*tidy_lines(), b""]).decode(errors="replace").encode()
+        parse = partial(_parse, tidy, delimiter=delimiter, decimal=decimal)
+        table.columns = parse(floats) or parse([False] * len(floats)) or []
+        if not table.columns:
+            raise _ragged(numbered_rows(), len(floats))
+        _refuse_swallowed_rows(table.columns, delimiter, place)
     drop_summary_row(table)
     return table
+
+
+def _take_short_cut(table: Table, body: memoryview, floats: list[bool], delimiter: str) -> bool:
+    if len(body) <= SMALL_BYTES or not any(floats):
+        return False
+    from cmpi_widget.inputs.plain_rows import parse_plain_rows
+
+    if parsed := parse_plain_rows(body, floats, delimiter, table.decimal):
+        table.matrix, table.in_matrix = parsed[0], np.flatnonzero(floats).tolist()
+        numbers, words = iter(parsed[0].T), map(cells.trimmed, parsed[1])
+        table.columns = [next(numbers if is_float else words) for is_float in floats]
+    return bool(parsed)
 
 
 def _could_be_one_column(layout: Layout, sample: list[Row]) -> bool:
@@ -173,41 +195,26 @@ def _are_plain(sample: list[str], decimal: str) -> bool:
     return all(map(cells.is_plain[decimal], sample)) and not any(map(cells.is_code, sample))
 
 
-def _columns(
-    data: bytes, start: int, delimiter: str, decimal: str, layout: Layout, floats: list[bool]
-) -> list[Any] | None:
-    """Parse as is; failing that, with the lines tidied; failing that, with every cell as text."""
-    parse = partial(_parse, delimiter=delimiter, decimal=decimal, quoted=b'"' in data)
-    if any(floats) and (columns := parse(memoryview(data)[start:], floats)):
-        return columns
-    body = b"\n".join(
-        [_tidy(line, delimiter, layout) for line in data[start:].splitlines()] + [b""]
-    )
-    return parse(body, floats) or parse(body, [False] * len(floats))
-
-
 def _tidy(line: bytes, delimiter: str, layout: Layout) -> bytes:
     """The line with single delimiters; empty if it is blank or a comment."""
     mark = delimiter.encode()
     if delimiter == " ":
         line = b" ".join(line.split())
-    elif b' "' in line:
+    elif ord('"') in line:
         line = line.replace(mark + b' "', mark + b'"')
     if _COMMENT.match(line) and (layout.numeric[0] or line.count(mark) < len(layout.numeric) - 1):
         return b""
     return line if line.lstrip(mark + b' \t"\x1a') else b""
 
 
-def _parse(
-    body: Any, floats: list[bool], *, delimiter: str, decimal: str, quoted: bool
-) -> list[Any] | None:
+def _parse(body: bytes, floats: list[bool], *, delimiter: str, decimal: str) -> list[Any] | None:
     types = {str(j): pa.float64() if floats[j] else pa.large_string() for j in range(len(floats))}
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(body),
             # A wide table needs large blocks, or each column is cut into thousands of pieces.
             arrow_csv.ReadOptions(column_names=[*types], block_size=_block_size(len(types))),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=ord('"') in body),
             arrow_csv.ConvertOptions(column_types=types, null_values=[], decimal_point=decimal),
         )
     except pa.ArrowInvalid:
@@ -242,24 +249,25 @@ def _refuse_swallowed_rows(columns: list[Any], delimiter: str, place: Callable[[
             raise _open_quote(place(len(columns[-1]) - 1))
 
 
-def is_triangle(data: bytes) -> bool:
+def is_triangle(data: memoryview) -> bool:
     """Whether the lines hold one number, then two, then three, as in Ripser's lower triangles."""
-    lines = (line for line in islice(io.BytesIO(data), 12) if line.strip())
-    rows = [
-        re.split(r"[,;\s]+", line[:1000].decode(errors="replace").strip(",; \t\r\n"))
-        for line in lines
-    ]
+    lines = bytes(data[:1000]).decode(errors="replace").splitlines()[:6]
+    rows = [re.findall(r"[^,;\s]+", line) for line in lines if line.strip()]
     return len(rows) > 2 and all(
         len(row) == k and all(map(cells.is_plain["."], row)) for k, row in enumerate(rows, 1)
     )
 
 
-def read_triangle(data: bytes, *, upper: bool) -> np.ndarray:
+def read_triangle(data: memoryview, *, upper: bool) -> np.ndarray:
     """The full matrix of a triangle of distances, given row by row."""
-    one_a_line = data.translate(bytes.maketrans(b",; \t", b"\n" * 4))
-    parse = partial(_parse, one_a_line, delimiter=",", decimal=".", quoted=False)
+    one_a_line = bytes(data).translate(bytes.maketrans(b",; \t", b"\n" * 4))
+    parse = partial(_parse, one_a_line, delimiter=",", decimal=".")
     if (columns := parse([True])) is None:
-        words = (word for word in one_a_line.decode().split() if not cells.is_plain["."](word))
+        words = (
+            word
+            for word in one_a_line.decode(errors="replace").split()
+            if not cells.is_plain["."](word)
+        )
         raise ValueError(f"The triangle of distances holds {next(words, '')!r}, not a number.")
     values = columns[0]
     size = (1 + math.isqrt(1 + 8 * len(values))) // 2

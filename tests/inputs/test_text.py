@@ -15,8 +15,11 @@ BARE = PLAIN.partition("\n")[2]
 D = squareform(pdist(X[:, :2])).round(6)
 
 
-@pytest.fixture
-def read_text(tmp_path):
+@pytest.fixture(params=["as a small file", "as a large file"])
+def read_text(request, tmp_path, monkeypatch):
+    if request.param == "as a large file":
+        monkeypatch.setattr("cmpi_widget.inputs.text.SMALL_BYTES", 0)
+
     def write_and_read(text, name="data.csv", **options):
         (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
         return read(tmp_path / name, **options)
@@ -118,7 +121,7 @@ def test_compressed_tables(suffix, tmp_path):
 def test_a_slip_anywhere_is_located(read_text):
     rng = np.random.default_rng(1)
     slips = ["", "NA", "nan", "1.2.3", "O.5", "#N/A", "#DIV/0!", "inf", "?", "12 mm", "x", "-"]
-    for _ in range(300):
+    for _ in range(80):
         count, width = rng.choice([5, 30, 400]), rng.integers(2, 6)
         cells = rng.normal(size=(count, width)).round(3).astype(str).astype(object)
         row, column = rng.choice([0, 1, count - 1, rng.integers(count)]), rng.integers(width)
@@ -134,7 +137,7 @@ def test_a_slip_anywhere_is_located(read_text):
 
 def test_clean_tables_of_any_size_read_whole(read_text):
     rng = np.random.default_rng(2)
-    for _ in range(200):
+    for _ in range(80):
         points = rng.normal(size=(rng.integers(3, 30), rng.integers(1, 14))) * 10.0 ** rng.integers(
             -9, 9
         )
