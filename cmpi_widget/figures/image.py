@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot_image(image: Any, ax: "Axes | None" = None, *, colour_map: str = COLOUR_MAPS[0]) -> "Axes":
+def plot_image(
+    image: Any, ax: "Axes | None" = None, *, colour_map: str = COLOUR_MAPS[0], key: bool = True
+) -> "Axes":
     """Draw an image with its row sums and colour bar inside `ax`, or in a new figure.
 
     Returns the axes; `ax.figure` is the figure. The row sums mark the most prevalent and the
-    most persistent feature, as in section 5 of the paper.
+    most persistent feature, as in section 5 of the paper. `key=False` leaves out their legend
+    and the colour bar.
     """
     from cmpi_widget.figures.canvas import new_figure
 
@@ -44,9 +47,11 @@ def plot_image(image: Any, ax: "Axes | None" = None, *, colour_map: str = COLOUR
             sums.axhline(prevalent, color=PREVALENT, label="most prevalent"),
             sums.axhline(persistent, color=PERSISTENT, dashes=(2, 2), label="most persistent"),
         ]
-        ax.legend(handles=marks, loc="upper left", fontsize="x-small")
-    bar = ax.figure.colorbar(picture, cax=ax.inset_axes((1.24, 0, 0.035, 1)))
-    bar.formatter.set_powerlimits((-2, 2))  # type: ignore[attr-defined]
+        if key:
+            ax.legend(handles=marks, loc="upper left", fontsize="x-small")
+    if key:
+        bar = ax.figure.colorbar(picture, cax=ax.inset_axes((1.24, 0, 0.035, 1)))
+        bar.formatter.set_powerlimits((-2, 2))  # type: ignore[attr-defined]
     return ax
 
 

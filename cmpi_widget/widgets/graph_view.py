@@ -15,7 +15,7 @@ from cmpi_widget.widgets.model import Model
 from cmpi_widget.widgets.plots import INK, Plot, colour_bar, shades
 
 _REST = len(FEATURE_COLOURS)  # the place of all weaker clusters and unclustered bars
-_SMALL, _LARGE = 0.36, 1.36  # radii of a ring among others and of an opened one
+_SMALL, _LARGE = 0.4, 1.36  # radii of a ring among others and of an opened one
 _MOST_CHORDS = 1300
 
 
@@ -25,7 +25,8 @@ def _round(turns: Any) -> np.ndarray:
     return np.stack([np.sin(angles), np.cos(angles)], axis=-1)
 
 
-_CENTRES = _round((np.arange(_REST + 1) - 1) / (_REST + 1)) * (1.5, 1.06)
+# The border of a 3×3 grid, clockwise from the top left; bundles pass through its empty middle.
+_CENTRES = np.sign(_round((np.arange(_REST + 1) - 1) / (_REST + 1)).round(3)) * (1.4, 1.02)
 _OUTLINE = _round(np.linspace(0, 1, 49))
 
 

@@ -5,21 +5,13 @@ from typing import Any
 import ipywidgets as ipw
 import numpy as np
 
-from cmpi_widget.figures.image import row_heights
-from cmpi_widget.figures.style import (
-    COLOUR_MAPS,
-    FAINT,
-    PERSISTENT,
-    PREVALENT,
-    feature_colours,
-    featured,
-)
+from cmpi_widget.figures.style import COLOUR_MAPS, feature_colours, featured
 from cmpi_widget.widgets.controls import typed_option
+from cmpi_widget.widgets.image_plot import PEAKS, ImagePlot
 from cmpi_widget.widgets.layout import Card, Control
 from cmpi_widget.widgets.model import Model
-from cmpi_widget.widgets.plots import ASPECT, Plot, colour_bar, legend
+from cmpi_widget.widgets.plots import ASPECT, colour_bar, legend
 
-_GUTTER = 0.2
 _REACH = 0.1  # of a click, in heights of the plot
 _RING = 0.04
 
@@ -29,9 +21,7 @@ class ImageView(Card):
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self.plot = Plot("birth", "persistence", gutter=_GUTTER)
-        self._sums = self.plot.layer(1, fill="inside", fill_colors=[FAINT], fill_opacities=[0.35])
-        self._peaks = self.plot.layer(2)
+        self.plot = ImagePlot()
         self._rings = self.plot.layer(2)
         self._write = self.plot.text_layer(align="middle")
         self._sigma = typed_option(model, "sigma", "σ", "Width of each spot: auto, or a length")
@@ -51,32 +41,13 @@ class ImageView(Card):
     def _draw(self) -> None:
         result, colour_map = self._model.shown, self._model.colour_map
         self._colours.set(colour_map, options=tuple(dict.fromkeys([*COLOUR_MAPS, colour_map])))
-        if result is None or result.features.empty:
-            self.plot.raster(None)
-            self._sums.clear()
-            self._peaks.clear()
-            self.say("" if result is None else "No features found: no bars match between samples.")
-            return
-        image = result.image
-        self.plot.raster(image.values, image.extent, colour_map, low=0)
-        self._draw_row_sums(image)
-        self.caption.value = colour_bar(colour_map, "0", f"{image.values.max():.2g}") + legend(
-            {"most prevalent": PREVALENT, "most persistent": PERSISTENT}
-        )
-
-    def _draw_row_sums(self, image: Any) -> None:
-        x0, x1, y0, y1 = image.extent
-        left, width = x1 + 0.01 * (x1 - x0), (_GUTTER - 0.02) * (x1 - x0)
-        sums = left + width * image.row_sums / (image.row_sums.max() or 1)
-        outline = np.column_stack([sums, row_heights(image)])
-        self._sums.curves([np.vstack([(left, y0), outline, (left, y1)])])
-        if peaks := image.peaks():
-            # Each mark takes half of the gutter, so both show when they are one feature.
-            ends = left + width * np.array([[0, 0.48], [0.52, 1]])
-            heights = np.repeat([[peak[0]] for peak in peaks], 2, axis=1)
-            self._peaks.segments(np.stack([ends, heights], axis=2), [PREVALENT, PERSISTENT])
+        if self._model.feature_count:
+            self.plot.show(result.image, colour_map)
+            bar = colour_bar(colour_map, "0", f"{result.image.values.max():.2g}")
+            self.caption.value = bar + legend(PEAKS)
         else:
-            self._peaks.clear()
+            self.plot.show(None)
+            self.say("" if result is None else "No features found: no bars match between samples.")
 
     def _draw_selection(self) -> None:
         result, selected = self._model.shown, self._model.selected

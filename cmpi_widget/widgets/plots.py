@@ -20,6 +20,7 @@ from cmpi_widget.figures.style import COLOUR_MAPS, FAINT
 from cmpi_widget.widgets.runner import DRAWING
 
 INK = "var(--cmpi-ink)"
+SOFT = "var(--cmpi-soft)"
 PAPER = "var(--cmpi-paper)"
 ASPECT = 4 / 3  # of every plot, as theme.css sets it
 # In proportion to ASPECT, so that the area inside the axes has that shape at any size.

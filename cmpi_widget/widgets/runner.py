@@ -163,7 +163,7 @@ class Runner(HasTraits):
                 self.status = Status("running", step.stage, fraction, step.seconds_left)
                 if value is not None:
                     request.publish(value, step.finished)
-            if draws:
+            if value is not None:
                 now = time.perf_counter()
                 due = now + max(_SHORTEST_PAUSE, _PAUSE_PER_COST * (now - began))
 

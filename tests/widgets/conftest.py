@@ -1,0 +1,27 @@
+"""Small clouds and finished Explorers for the headless widget tests."""
+
+import pytest
+
+import cmpi_widget as cw
+
+QUICK = {"sample_size": 60, "n_samples": 10, "resolution": 60, "n_jobs": 1}
+
+
+@pytest.fixture(scope="session")
+def eight():
+    return cw.datasets.figure_eight(400, noise=0.03)
+
+
+@pytest.fixture
+def explore():
+    """`cw.explore` with quick options, waited for, and closed after the test."""
+    opened = []
+
+    def start(X=None, **options):
+        opened.append(cw.explore(X, **(QUICK | options)))
+        assert opened[-1].wait(120)
+        return opened[-1]
+
+    yield start
+    for explorer in opened:
+        explorer.close()
