@@ -17,6 +17,7 @@ from cmpi_widget.core.graph import build_graph
 from cmpi_widget.core.options import Options, check_rows, fewest_points
 from cmpi_widget.core.result import Result
 from cmpi_widget.core.sampling import draw_samples
+from cmpi_widget.core.stopping import search
 from cmpi_widget.core.tiles import Tile
 from cmpi_widget.core.verdict import judge
 from cmpi_widget.inputs.cloud import as_cloud
@@ -50,6 +51,8 @@ class Analysis:
             result = yield from run.on_samples(options.samples)
         elif isinstance(options.sample_size, int):
             result = yield from run.at_size(options.sample_size)
+        elif options.sample_size == "paper":
+            result = (yield from search(run.at_size, len(self.cloud))).result
         else:
             result = yield from run.at_size(min(150, len(self.cloud)))
         final = replace(result, verdict=judge(result.table["prevalence"]))

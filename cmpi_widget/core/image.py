@@ -11,6 +11,8 @@ Extent = tuple[float, float, float, float]
 Peak = tuple[float, float]  # a persistence, and the row sum there
 
 _VISIBLE = 0.01  # spots fainter than this share of the brightest do not stretch the extent
+_TAIL = 0.005  # but no more than this share of all the light is left beyond any border
+_NEGLIGIBLE = 1e-12
 _LEADING = 0.2  # spots at least this bright set the automatic sigma
 _NODE_STEP, _NODE_REACH = 0.4, 8  # in sigmas; the quadrature error is then near 1e-13
 _BLAS_LOCK = threading.Lock()
@@ -45,21 +47,35 @@ class Image:
     @cached_property
     def values(self) -> np.ndarray:
         """Rows are persistence, lowest first; columns are birth. Sums to 1, or is all zero."""
-        values = self.integrals()
-        total = values.sum()
-        return np.divide(values, total, out=values) if total > 0 else values
+        return self._normalised(self.integrals())
+
+    @cached_property
+    def row_sums(self) -> np.ndarray:
+        """The sums of the rows of `values`, found without them."""
+        return self._normalised(self._integrals(1)[:, 0])
 
     def integrals(self) -> np.ndarray:
         """The surface's integral over each pixel, not normalised."""
-        across, *columns = self._factors(self.spots[:, 0], *self.extent[:2])
-        up, *rows = self._factors(self.spots[:, 1], *self.extent[2:])
+        return self._integrals(self.resolution)
+
+    def _normalised(self, mass: np.ndarray) -> np.ndarray:
+        total = mass.sum()
+        # An extent that misses every spot holds only rounding error, which must not be scaled up.
+        mass /= total if total > _NEGLIGIBLE * self.weights.sum() else np.inf
+        return mass
+
+    def _integrals(self, width: int) -> np.ndarray:
+        across, *columns = self._factors(self.spots[:, 0], *self.extent[:2], width)
+        up, *rows = self._factors(self.spots[:, 1], *self.extent[2:], self.resolution)
         # The products are too small for threads, and must not depend on their number.
         with _BLAS_LOCK, _blas().limit(limits=1, user_api="blas"):
             return np.linalg.multi_dot(
                 [*(r.T for r in rows), up.T * self.weights, across, *columns]
             )
 
-    def _factors(self, centres: np.ndarray, low: float, high: float) -> list[np.ndarray]:
+    def _factors(
+        self, centres: np.ndarray, low: float, high: float, pixels: int
+    ) -> list[np.ndarray]:
         """Matrices whose product is each centre's Gaussian mass in each pixel of one axis.
 
         A Gaussian is the convolution of two narrower ones, so many spots are first spread over a
@@ -68,18 +84,14 @@ class Image:
         from scipy.special import ndtr
 
         centres, span = (centres - low) / self.sigma, (high - low) / self.sigma
-        borders = np.linspace(0, span, self.resolution + 1)
-        if (span + 2 * _NODE_REACH) / _NODE_STEP > min(len(centres), self.resolution):
+        borders = np.linspace(0, span, pixels + 1)
+        if (span + 2 * _NODE_REACH) / _NODE_STEP > min(len(centres), pixels):
             return [np.diff(ndtr(borders - centres[:, None]))]
         nodes = np.arange(-_NODE_REACH, span + _NODE_REACH, _NODE_STEP)
         # The floor keeps subnormal numbers, which are slow, out of the products.
         spread = np.exp(np.maximum(-((centres[:, None] - nodes) ** 2), -100))
         mass = np.diff(ndtr(np.maximum(np.sqrt(2) * (borders - nodes[:, None]), -14)))
         return [spread * (_NODE_STEP / np.sqrt(np.pi)), mass]
-
-    @property
-    def row_sums(self) -> np.ndarray:
-        return self.values.sum(axis=1)
 
     def peaks(self) -> tuple[Peak, Peak] | None:
         """The row sums' most prevalent and most persistent feature (the paper's section 5).
@@ -112,9 +124,15 @@ def frame(spots: np.ndarray, weights: np.ndarray, sigma: float | str) -> tuple[f
     if isinstance(sigma, str):
         tallest = spots[weights >= _LEADING * weights.max(), 1].max()
         sigma = float(max(tallest / 12, np.ptp(births) / 100, persistences.max() / 100))
+    first, last = births.min() - 4 * sigma, births.max() + 4 * sigma
     top = persistences.max() + 4 * sigma
-    margin = max(4 * sigma, (top - np.ptp(births)) / 2)
-    return sigma, (float(births.min() - margin), float(births.max() + margin), 0.0, float(top))
+    if weights[(spots[:, 0] < first) | (spots[:, 0] > last) | (spots[:, 1] > top)].any():
+        tails = [_TAIL, 1 - _TAIL]
+        low, high = np.quantile(spots, tails, axis=0, weights=weights, method="inverted_cdf")
+        first, last = min(first, low[0] - 2 * sigma), max(last, high[0] + 2 * sigma)
+        top = max(top, high[1] + 2 * sigma)
+    widening = max(top - (last - first), 0) / 2
+    return sigma, (float(first - widening), float(last + widening), 0.0, float(top))
 
 
 @cache

@@ -1,0 +1,34 @@
+"""Independent tasks, run in this thread or, where that pays, on workers."""
+
+from collections.abc import Callable, Generator, Iterable
+from itertools import islice
+from threading import Event
+from typing import Any
+
+from cmpi_widget import workers
+from cmpi_widget.core.analysis import Progress
+from cmpi_widget.core.crossmatch import _POOL_PAYS_AFTER
+from cmpi_widget.core.options import Options
+
+
+def gather(
+    function: Callable[..., Any],
+    tasks: Iterable[tuple],
+    stage: Progress,
+    seconds: float,
+    options: Options,
+    cancel: Event | None = None,
+) -> Generator[Progress, None, list[Any]]:
+    """Return the results of `stage.total` tasks in order. `seconds` estimates their whole work."""
+    tasks, found = iter(tasks), {}
+    yield stage
+    # The first task runs here, so that kernels compile once and not in each worker.
+    first = [function(*task) for task in islice(tasks, 1)]
+    brief = options.n_jobs == -1 and seconds < _POOL_PAYS_AFTER[workers.is_warm(-1)]
+    n_jobs = 1 if brief else options.n_jobs
+    for index, result in workers.stream(
+        function, tasks, n_jobs=n_jobs, executor=options.executor, cancel=cancel
+    ):
+        found[index] = result
+        yield Progress(stage.stage, len(found) + 1, stage.total)
+    return first + [found[index] for index in range(len(found))]

@@ -1,0 +1,209 @@
+"""The reference method: the bars of all of X, scored by their matches in samples of X."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmpi_widget.core import cost
+from cmpi_widget.core.analysis import Progress
+from cmpi_widget.core.barcodes import require_sweep, whole_matrix
+from cmpi_widget.core.dispatch import gather
+from cmpi_widget.core.filtration import Filtration
+from cmpi_widget.core.image import Image
+from cmpi_widget.core.options import Options, check_rows, fewest_points, whole_number
+from cmpi_widget.core.pipeline import finish
+from cmpi_widget.core.sampling import draw_samples
+from cmpi_widget.core.stopping import search
+from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.homology.matching import affinities, pair_deaths
+from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.inputs.metrics import Space
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Reference:
+    """What `prevalence` found. A feature is a finite bar of all of X."""
+
+    options: dict[str, Any]
+    n_rows: int
+    samples: list[np.ndarray]  # row numbers of X, as drawn
+    barcodes: list[np.ndarray]  # the finite bars of each sample
+    table: dict[str, np.ndarray]  # the columns of `features`, without pandas
+    filtration: Filtration
+    summary: Any  # of all of X
+    places: np.ndarray  # each feature's row in the summary's bars
+
+    @property
+    def degree(self) -> int:
+        return self.options["degree"]
+
+    @property
+    def sample_size(self) -> int:
+        return max(map(len, self.samples))
+
+    @property
+    def bars(self) -> np.ndarray:
+        """The (k, 2) births and deaths of the features."""
+        return self.summary.bars[self.places]
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """A row for each bar, by falling prevalence (Definition 2.4).
+
+        `support` counts the samples with a match. `sample_birth` and `sample_persistence` are the
+        mean of those matches, weighted by affinity: the bar's spot in the image, or NaN.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self.table)
+
+    @cached_property
+    def image(self) -> Image:
+        """The prevalence image (Definition 3.1), on the scale of the samples' bars."""
+        matched = self.table["support"] > 0
+        spots = np.column_stack([self.table["sample_birth"], self.table["sample_persistence"]])
+        sigma, resolution = self.options["sigma"], self.options["resolution"]
+        return Image.of(spots[matched], self.table["prevalence"][matched], sigma, resolution)
+
+    def cycle(self, k: int) -> np.ndarray:
+        """Feature k in the data: an (m, degree + 1) array of simplices, as row numbers of X."""
+        if not len(self.places):
+            raise ValueError("This result has no features.")
+        k = whole_number("A feature's number", k, 0, len(self.places) - 1)
+        matrix = self.filtration.square(np.arange(self.n_rows))
+        (cycle,) = in_degree(self.degree).representatives(matrix, self.summary, self.places[[k]])
+        return cycle.astype(np.int64)
+
+    def plot(self) -> Any:
+        """A matplotlib figure: the diagram of X coloured by prevalence, and the image."""
+        from cmpi_widget.figures.comparison import plot_reference
+
+        return plot_reference(self)
+
+    def __repr__(self) -> str:
+        caption = (
+            f"{len(self.places):,} bars of all {self.n_rows:,} rows in degree {self.degree}, "
+            f"scored in {len(self.samples)} samples of {self.sample_size}."
+        )
+        table = self.features.head().to_string(float_format="{:.3g}".format)
+        return f"{caption}\n{table}" if len(self.places) else caption
+
+
+def prevalence(X: Any, *, progress: bool | str = "auto", **options: Any) -> Reference:
+    """The prevalence score of every bar of X (Reani and Bobrowski), and the prevalence image.
+
+    It takes the options of `cmpi`, and the same seed and size give the same samples. Here
+    sample_size="auto" is 150, or the number of rows if that is less, and there is no `checkpoint`.
+    All of X is held as one distance matrix, so a large X is refused: use `cmpi` there.
+    """
+    return finish(ReferenceRun(X, Options(**options)).run(), progress)
+
+
+class ReferenceRun:
+    """Scores one cloud's bars against any number of sets of samples."""
+
+    def __init__(self, X: Any, options: Options, cancel: Event | None = None) -> None:
+        cloud, degree = as_cloud(X, precomputed=None), options.degree
+        if options.checkpoint is not None:
+            raise ValueError("The reference method has no pairs to resume from. Drop checkpoint.")
+        whole_number(f"The number of rows in degree {degree}", len(cloud), fewest_points(degree))
+        for i, rows in enumerate(options.samples or ()):
+            check_rows(f"samples[{i}]", rows, len(cloud))
+        require_sweep(len(cloud), degree)
+        space = Space(cloud, metric=options.metric, pca=options.pca)
+        self.filtration = Filtration(space, options.weights)
+        self.options, self.cancel, self._rows = options, cancel, np.arange(len(cloud))
+
+    def run(self) -> Iterator[Progress]:
+        size = self.options.sample_size
+        if self.options.samples is not None:
+            result = yield from self.on_samples(self.options.samples)
+        elif size == "paper":
+            result = (yield from search(self.at_size, len(self._rows))).result
+        else:
+            usual = min(cost.TYPICAL_SAMPLE_SIZE, len(self._rows))
+            result = yield from self.at_size(size if isinstance(size, int) else usual)
+        yield Progress("Done", finished=True, result=lambda: result)
+
+    def at_size(self, size: int) -> Generator[Progress, None, Reference]:
+        options = replace(self.options, sample_size=size)
+        return self.on_samples(draw_samples(len(self._rows), size, options.n_samples, options.seed))
+
+    def on_samples(self, samples: Sequence[np.ndarray]) -> Generator[Progress, None, Reference]:
+        options, module = self.options, in_degree(self.options.degree)
+        yield Progress(f"Finding the bars of all {len(self._rows):,} rows")
+        matrix, whole = self._matrix, self._summary
+        subsets = [np.unique(rows) for rows in samples]
+        # In degree 0 every sample takes the order of its elders from the whole.
+        tasks = (
+            (matrix[np.ix_(rows, rows)], *([whole.ranks[rows]] if options.degree == 0 else []))
+            for rows in subsets
+        )
+        stage = Progress(f"Finding the bars of samples of {len(samples[0])}", 0, len(samples))
+        seconds = sum(cost.sweep_cost(len(rows), options.degree).seconds for rows in subsets)
+        summaries = yield from gather(module.summarise, tasks, stage, seconds, options, self.cancel)
+
+        yield Progress("Following the samples' bars in the whole")
+        barcodes = [summary.bars for summary in summaries]
+        limit = min(whole.bars.max(initial=0), max(bars.max(initial=0) for bars in barcodes))
+        members = [(self._rows, whole), *zip(subsets, summaries, strict=True)]
+        own, *images = module.images(matrix, members, limit)
+        matches = [pair_deaths(own, deaths) for deaths in images]
+        table = _score(whole.bars, barcodes, matches, options.affinity)
+        places = np.lexsort((-table["persistence"], -table["prevalence"]))
+        return Reference(
+            options=options.plain(),
+            n_rows=len(self._rows),
+            samples=list(samples),
+            barcodes=barcodes,
+            table={name: column[places] for name, column in table.items()},
+            filtration=self.filtration,
+            summary=whole,
+            places=places,
+        )
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        if self.options.weights is None:
+            return whole_matrix(self.filtration.space, self.options.degree)
+        return self.filtration.square(self._rows)
+
+    @cached_property
+    def _summary(self) -> Any:
+        return in_degree(self.options.degree).summarise(self._matrix)
+
+
+def _score(
+    bars: np.ndarray, barcodes: list[np.ndarray], matches: list[np.ndarray], affinity: str
+) -> dict[str, np.ndarray]:
+    """Each bar's mean affinity to the samples, and the mean of the sample bars that it matches."""
+    partners = np.concatenate(
+        [own[found[:, 1].astype(int)] for own, found in zip(barcodes, matches, strict=True)]
+    )
+    bar, _, image_death = np.concatenate(matches).T
+    bar = bar.astype(int)
+    strength = affinities(bars[bar], partners, image_death, affinity)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(bar, values, len(bars)).astype(float)
+
+    weight = total(strength)
+    divisor = np.where(weight > 0, weight, np.nan)
+    return {
+        "prevalence": weight / len(barcodes),
+        "birth": bars[:, 0],
+        "death": bars[:, 1],
+        "persistence": bars[:, 1] - bars[:, 0],
+        "support": total(strength > 0).astype(int),
+        "sample_birth": total(strength * partners[:, 0]) / divisor,
+        "sample_persistence": total(strength * (partners[:, 1] - partners[:, 0])) / divisor,
+    }
