@@ -26,6 +26,11 @@ def step(function: Callable[..., Any]) -> Any:
     return numba.njit(no_cpython_wrapper=True, **_SHARED)(function)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """A step that is copied into its callers, where constant arguments simplify it."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_SHARED)(function)
+
+
 class _CompileNotice(event.Listener):
     """Explains the one pause on first use. Loading cached code raises no event."""
 

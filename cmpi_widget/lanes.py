@@ -73,15 +73,28 @@ def repeated(typing: Any, value: Any) -> Any:
     return Lanes(value)(value), emit
 
 
+def _mask(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+
 @intrinsic
 def occupied(typing: Any, words: Any) -> Any:
     """A mask with bit i set where integer lane i is not zero."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = builder.icmp_unsigned("!=", args[0], ir.Constant(args[0].type, None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+        return _mask(builder, builder.icmp_unsigned("!=", args[0], ir.Constant(args[0].type, None)))
 
     return types.int64(words), emit
+
+
+@intrinsic
+def at_most(typing: Any, values: Any, limits: Any) -> Any:
+    """A mask with bit i set where float lane i is no larger than its limit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _mask(builder, builder.fcmp_ordered("<=", *args))
+
+    return types.int64(values, limits), emit
 
 
 @intrinsic

@@ -57,7 +57,7 @@ def _greedy(
                         listed[y], pull[y], candidates[count] = x + 1, 0.0, y
                         count += 1
                     pull[y] += weight[far]
-        shell_sort(candidates, np.int64(0), count)
+        shell_sort(candidates, candidates, np.int64(0), count)
         for i in range(count):
             y = candidates[i]
             v = member[sample[y]] - 1

@@ -76,7 +76,9 @@ class CrossMatch:
         batches = (missing[i : i + self._side**2] for i in range(0, len(missing), self._side**2))
         tasks = ((batch, [{i: seniority.get(i) for i in batch}]) for batch in batches)
         slow = self._pair_seconds * len(missing) > _POOL_PAYS_AFTER[True]
-        for found in self._results(summarise_samples, tasks, options if slow else None, cancel):
+        for found in self._results(
+            summarise_samples, tasks, options if slow or options.executor else None, cancel
+        ):
             self.summaries.update(found)
             yield
 
@@ -97,8 +99,8 @@ class CrossMatch:
     ) -> Iterator[Any]:
         """Run each (sample numbers, further arguments), on workers if the options make that pay."""
         remote = options is not None and self._workers_pay(options)
-        # The first task runs here in any case, so that kernels compile once and not in each worker.
-        here = islice(tasks, 1 if remote else None)
+        # The pool's first task runs here, so that kernels compile once and not in each worker.
+        here = islice(tasks, int(options.executor is None)) if options and remote else tasks
         whole = ((self._patch, self._own(numbers), self.degree, *rest) for numbers, rest in here)
         for _, result in workers.stream(function, whole, n_jobs=1, cancel=cancel):
             yield result

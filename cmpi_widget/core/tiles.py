@@ -3,15 +3,16 @@
 A sample is an array of increasing positions in the task's patch.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cmpi_widget.compiled import kernel
+from cmpi_widget.homology import loops
 from cmpi_widget.homology.degrees import in_degree
-from cmpi_widget.homology.edges import Vertices
-from cmpi_widget.homology.matching import pair_deaths
+from cmpi_widget.homology.edges import Vertices, all_vertices, edges_among, sorted_edges
+from cmpi_widget.homology.matching import Deaths, pair_deaths
 from cmpi_widget.inputs.patches import Patch, Table
 from cmpi_widget.lanes import LANES
 
@@ -37,15 +38,38 @@ def match_tile(
     patch: Patch, samples: Samples, degree: int, summaries: Mapping[int, Any], pairs: np.ndarray
 ) -> Tile:
     images = in_degree(degree).images
+    if isinstance(patch, Table):  # an executor may deliver it read-only, which numba compiles anew
+        patch = Table(np.require(patch.matrix, requirements="CW"))
     last_death = {i: summary.bars.max(initial=0) for i, summary in summaries.items()}
-    found = []
-    for i, j, vertices, in_a, in_b in _unions(patch, samples, pairs):
-        # An image dies no later than its bar, so nothing matches after either sample's last death.
-        limit = min(last_death[i], last_death[j])
-        found.append(
-            pair_deaths(*images(vertices, [(in_a, summaries[i]), (in_b, summaries[j])], limit))
+    # An image dies no later than its bar, so nothing matches after either sample's last death.
+    limits = [min(last_death[i], last_death[j]) for i, j in pairs.tolist()]
+    if degree == 1 and isinstance(patch, Table) and _overlap_much(patch, samples):
+        images = _presorted_images(patch.matrix, max(limits))
+    found = [
+        pair_deaths(*images(vertices, [(in_a, summaries[i]), (in_b, summaries[j])], limit))
+        for limit, (i, j, vertices, in_a, in_b) in zip(
+            limits, _unions(patch, samples, pairs), strict=True
         )
+    ]
     return Tile(pairs, np.array([len(matches) for matches in found]), np.concatenate(found))
+
+
+def _overlap_much(table: Table, samples: Samples) -> bool:
+    """Whether picking a union's edges out of the whole table's is quicker than sorting them."""
+    return len(samples) > 4 and len(table.matrix) < 5 * max(map(len, samples.values()))
+
+
+def _presorted_images(matrix: np.ndarray, longest: float) -> Callable[..., list[Deaths]]:
+    order = sorted_edges(all_vertices(matrix), longest)
+    lengths = matrix[*order.T]
+
+    def images(vertices: Vertices, members: Any, limit: float) -> list[Deaths]:
+        edges = edges_among(
+            order[: lengths.searchsorted(limit, "right")], len(matrix), vertices.rows
+        )
+        return loops.images(vertices, members, limit, edges)
+
+    return images
 
 
 def _unions(
@@ -53,7 +77,7 @@ def _unions(
 ) -> Iterator[tuple[int, int, Vertices, np.ndarray, np.ndarray]]:
     """Each pair, its union and its samples' vertices there. The matrix is reused by the next."""
     if isinstance(patch, Table):
-        matrix = np.require(patch.matrix, requirements="CW")
+        matrix = patch.matrix
         for i, j in pairs.tolist():
             a, b = samples[i], samples[j]
             rows, in_a, in_b = _merge(a, b, False)

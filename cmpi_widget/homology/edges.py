@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cmpi_widget.compiled import kernel, step
-from cmpi_widget.homology.bits import float_bits
+from cmpi_widget.homology.bits import float_bits, highest_bit, lowest_bit
+from cmpi_widget.lanes import LANES, at_most, load, repeated
 
 MAX_VERTICES = 2**15 - 1
 # Lengths that are equal on paper, as in a grid of step 0.1, differ by about this share.
@@ -39,86 +40,133 @@ def length(vertices: Vertices, u: int, v: int) -> float:
 
 
 def sorted_edges(vertices: Vertices, limit: float, above: float = -1.0) -> np.ndarray:
-    """The edges with above < length <= limit, as uint16 rows (smaller, larger), in order.
-
-    Each edge becomes one integer, its ends below the leading bits of its length, because numpy
-    sorts integers with vector instructions. The few near ties are then put right.
-    """
+    """The edges with above < length <= limit, as uint16 rows (smaller, larger), in order."""
     n = len(vertices.rows)
     if n > MAX_VERTICES:
         raise ValueError(f"A filtration holds at most {MAX_VERTICES} points, not {n}.")
-    keys = _keys(*vertices, n.bit_length(), float(above), float(limit))
-    keys.sort()
-    return _unpack(*vertices, n.bit_length(), keys)
+    ends, bits = _collect(*vertices, float(above), float(limit))
+    return _sort(*vertices, ends, bits)
 
 
 @kernel
-def _keys(
-    matrix: np.ndarray, rows: np.ndarray, width: int, above: float, limit: float
-) -> np.ndarray:
-    n = len(rows)
-    # Walk the matrix in its own order, whatever the vertices' numbers.
-    vertex_at = np.empty(len(matrix), np.int32)
-    vertex_at[:] = -1
-    for v in range(n):
-        vertex_at[rows[v]] = v
-    used, hits = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32)
-    count = 0
-    for row in range(len(matrix)):
-        used[count] = row
-        count += vertex_at[row] >= 0
+def _collect(
+    matrix: np.ndarray, rows: np.ndarray, above: float, limit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each edge in the range as smaller << 16 | larger, and the bits of its length."""
+    vertex_at, used = np.empty(len(matrix), np.int32), np.zeros(len(matrix) // 64 + 1, np.int64)
+    stop = 0
+    for v in range(len(rows)):
+        row = np.int64(rows[v])
+        vertex_at[row], stop = v, max(stop, row + 1)
+        used[row >> 6] |= 1 << (row & 63)
 
-    keys = np.empty(n * (n - 1) // 2, np.int64)  # pages that stay unused cost no memory
+    most = len(rows) * (len(rows) - 1) // 2  # pages that stay unused cost no memory
+    ends, bits = np.empty(most, np.uint32), np.empty(most, np.int64)
+    low, high = repeated(above), repeated(limit)
+    whole = matrix.shape[1] // LANES * LANES
     count = 0
-    for i in range(n):
-        row = used[i]
-        found = 0
-        for j in range(i + 1, n):
-            column = used[np.uint64(j)]
-            hits[np.uint64(found)] = column
-            found += matrix[row, column] <= limit
-        u = vertex_at[row]
-        for j in range(found):
-            value, v = matrix[row, hits[j]], vertex_at[hits[j]]
-            ends = min(u, v) << width | max(u, v)
-            keys[np.uint64(count)] = float_bits(value) & -(1 << 2 * width) | ends
-            count += value > above
-    return keys[:count]
+    for u in range(len(rows)):
+        row = np.int64(rows[u])
+        for first in range(row & -64, stop, 64):
+            hits = 0
+            for column in range(first, min(first + 64, whole), LANES):
+                values = load(matrix, row, column)
+                hits |= (at_most(values, high) & ~at_most(values, low)) << (column - first)
+            for column in range(max(first, whole), min(first + 64, stop)):
+                hits |= (above < matrix[row, column] <= limit) << (column - first)
+            hits &= used[first >> 6] & (-2 << (row - first) if row >= first else -1)
+            while hits:
+                at = np.uint64(first + lowest_bit(hits))
+                hits &= hits - 1
+                v = vertex_at[at]
+                ends[np.uint64(count)] = min(u, v) << 16 | max(u, v)
+                bits[np.uint64(count)] = float_bits(matrix[np.uint64(row), at])
+                count += 1
+    return ends[:count], bits[:count]
 
 
 @kernel
-def _unpack(matrix: np.ndarray, rows: np.ndarray, width: int, keys: np.ndarray) -> np.ndarray:
-    end, ends = (1 << width) - 1, (1 << 2 * width) - 1
-    edges = np.empty((len(keys), 2), np.uint16)
-    settled = 0
-    for e in range(len(keys)):
-        if e >= settled and e + 1 < len(keys) and keys[e] ^ keys[e + 1] <= ends:
-            # A run with the same leading bits: order it by the bits that were cut off.
-            leading, settled = keys[e], e
-            while settled < len(keys) and leading ^ keys[settled] <= ends:
-                key = keys[settled]
-                a, b = rows[key >> width & end], rows[key & end]
-                trailing = float_bits(matrix[min(a, b), max(a, b)]) & ends
-                keys[settled] = trailing << 2 * width | key & ends
-                settled += 1
-            shell_sort(keys, e, settled)
-        edges[e, 0] = keys[e] >> width & end
-        edges[e, 1] = keys[e] & end
+def _sort(matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Radix sort by the leading bits of the lengths, then put the few near ties right."""
+    m = len(keys)
+    edges = np.empty((m, 2), np.uint16)
+    least, most = 2**63 - 1, 0
+    for e in range(m):
+        least, most = min(least, keys[e] if keys[e] else least), max(most, keys[e])
+    passes = 2 if m < 2**16 else 3
+    digit = min(highest_bit(m) + 10, 31) // passes
+    cut = max(highest_bit(most - least) + 1 - passes * digit, 0)
+    starts, mask = np.zeros((3, 1 << digit), np.uint32), (1 << digit) - 1
+    for e in range(m):
+        leading = max(keys[e] - least, 0) >> cut
+        keys[e] = leading << 32 | ends[e]
+        starts[0, np.uint64(leading & mask)] += 1
+        starts[1, np.uint64(leading >> digit & mask)] += 1
+        if passes == 3:
+            starts[2, np.uint64(leading >> 2 * digit)] += 1
+    spare = np.empty(m, np.int64)
+    for turn in range(passes):
+        total = 0
+        for bucket in range(1 << digit):
+            starts[turn, bucket], total = total, total + starts[turn, bucket]
+        for e in range(m):
+            at = np.uint64(keys[e] >> (32 + turn * digit) & mask)
+            spare[starts[turn, at]] = keys[e]
+            starts[turn, at] += 1
+        keys, spare = spare, keys
+
+    settled = np.int64(0)
+    for e in range(m):
+        if e + 1 < m and (keys[e] ^ keys[e + 1]) >> 32 == 0 and e >= settled:
+            settled = _settle(matrix, rows, keys, spare, e)
+        edges[e, 0], edges[e, 1] = keys[e] >> 16 & 0xFFFF, keys[e] & 0xFFFF
     return edges
 
 
 @step
-def shell_sort(keys: np.ndarray, start: int, stop: int) -> None:
-    """Sort keys[start:stop]: quick on short or ordered runs, and quick to compile."""
+def _settle(
+    matrix: np.ndarray, rows: np.ndarray, keys: np.ndarray, exact: np.ndarray, start: int
+) -> int:
+    """Order the run of keys with the same leading bits by exact length. Returns its end."""
+    stop = start
+    while stop < len(keys) and keys[stop] >> 32 == keys[start] >> 32:
+        a, b = rows[keys[stop] >> 16 & 0xFFFF], rows[keys[stop] & 0xFFFF]
+        exact[stop] = float_bits(matrix[min(a, b), max(a, b)])
+        stop += 1
+    shell_sort(exact, keys, start, stop)
+    return stop
+
+
+@kernel
+def edges_among(order: np.ndarray, size: int, rows: np.ndarray) -> np.ndarray:
+    """The sorted edges among the increasing `rows` of a matrix, from all its edges in `order`.
+
+    Where the rows are a good part of the matrix, this is quicker than sorting them afresh.
+    """
+    vertex_at = np.zeros(size, np.int32)
+    for v in range(len(rows)):
+        vertex_at[rows[v]] = v + 1
+    edges = np.empty((len(order) + 1, 2), np.uint16)
+    count = 0
+    for e in range(len(order)):
+        u, v = vertex_at[order[e, 0]], vertex_at[order[e, 1]]
+        edges[np.uint64(count), 0], edges[np.uint64(count), 1] = u - 1, v - 1
+        count += min(u, v) > 0
+    return edges[:count]
+
+
+@step
+def shell_sort(major: np.ndarray, minor: np.ndarray, start: int, stop: int) -> None:
+    """Sort a range of two arrays by (major, minor): quick on short runs, and quick to compile."""
     gap = stop - start
     while gap > 1:
         gap = (gap + 3) // 4 | 1
         for i in range(start + gap, stop):
-            key, j = keys[i], i
-            while j >= start + gap and keys[j - gap] > key:
-                keys[j] = keys[j - gap]
+            x, y, j = major[i], minor[i], i - gap
+            while j >= start and (major[j] > x or (major[j] == x and minor[j] > y)):
+                major[j + gap], minor[j + gap] = major[j], minor[j]
                 j -= gap
-            keys[j] = key
+            major[j + gap], minor[j + gap] = x, y
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel, step
+from cmpi_widget.compiled import inlined, kernel, step
 from cmpi_widget.homology.bits import highest_bit, lowest_bit
 from cmpi_widget.lanes import LANES, load, occupied, store
 
@@ -41,9 +41,17 @@ def add_edges(
     apex = np.empty(len(edges), np.int16)
     forks = np.empty((4 * n, 2), np.int64)
     sets = np.empty((2, neighbours.shape[1]), np.int64)
-    done = count = 0
+    done, count = np.int64(0), np.int64(0)
     while True:
-        done, count = _add_while_room(neighbours, parent, edges, apex, forks, sets, done, count)
+        # One block of words is the usual case, and its own copy of the loop is a fifth faster.
+        if neighbours.shape[1] == LANES:
+            done, count = _add_while_room(
+                neighbours, parent, edges, apex, forks, sets, done, count, np.int64(LANES)
+            )
+        else:
+            done, count = _add_while_room(
+                neighbours, parent, edges, apex, forks, sets, done, count, neighbours.shape[1]
+            )
         if done == len(edges):
             return apex, forks[:count]
         larger = np.empty((2 * len(forks), 2), np.int64)
@@ -55,7 +63,7 @@ def add_edges(
 _REACHED, _LEFT = 0, 1  # the rows of `sets`: the link, split into these two parts
 
 
-@step
+@inlined
 def _add_while_room(
     neighbours: np.ndarray,
     parent: np.ndarray,
@@ -65,8 +73,9 @@ def _add_while_room(
     sets: np.ndarray,
     start: int,
     count: int,
+    words: int,
 ) -> tuple[int, int]:
-    n, words = neighbours.shape
+    n = len(neighbours)
     probed_words = min((n + 63) >> 6, LANES)
     for e in range(start, len(edges)):
         u, v = edges[np.uint64(e), 0], edges[np.uint64(e), 1]
@@ -96,7 +105,7 @@ def _add_while_room(
                 if count + n > len(forks):
                     return e, count
                 while True:
-                    other = _highest_unreachable(neighbours, sets)
+                    other = _highest_unreachable(neighbours, sets, words)
                     if other < 0:
                         break
                     forks[count, 0], forks[count, 1] = e, other
@@ -109,10 +118,9 @@ def _add_while_room(
     return len(edges), count
 
 
-@step
-def _highest_unreachable(neighbours: np.ndarray, sets: np.ndarray) -> int:
+@inlined
+def _highest_unreachable(neighbours: np.ndarray, sets: np.ndarray, words: int) -> int:
     """Grow the reached part of a link as far as it goes. Returns the highest vertex left, or -1."""
-    words = neighbours.shape[1]
     while True:
         highest, grown = -1, False
         for block in range(0, words, LANES):

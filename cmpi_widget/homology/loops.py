@@ -27,8 +27,8 @@ class Summary(NamedTuple):
     cycles: Chains  # for each bar, its birth edge and then a path of older edges
 
 
-def sweep_up_to(vertices: Vertices, limit: float) -> Sweep:
-    edges = sorted_edges(vertices, limit)
+def sweep_up_to(vertices: Vertices, limit: float, edges: np.ndarray | None = None) -> Sweep:
+    edges = sorted_edges(vertices, limit) if edges is None else edges
     return Sweep(edges, *add_edges(*empty_graph(len(vertices.rows)), edges))
 
 
@@ -39,25 +39,27 @@ def _all_bars(distances: np.ndarray) -> tuple[np.ndarray, Sweep, np.ndarray]:
     """
     n, vertices = len(distances), all_vertices(distances)
     graph = empty_graph(n)
-    limit = last_birth(distances)
-    edges = sorted_edges(vertices, limit)
-    sweep = Sweep(edges, *add_edges(*graph, edges))
     stride = n // 32 + 1
     lengths = np.sort(distances[::stride, stride // 2 :: stride], axis=None)
+    above, limit = -1.0, last_birth(distances)
+    stages: list[Sweep] = []
     while True:
-        births, vectors = annotate(n, sweep, NO_CHAINS)
-        killer = killers(vectors, len(sweep.forks), len(births))
-        if not (killer < 0).any():
-            break
-        forks = sweep.forks[:0]
-        while not len(forks):
-            passed = int(lengths.searchsorted(limit, "right"))
-            goal = passed + min(passed // 3, len(lengths) // 16) + 1
-            above, limit = limit, lengths[goal] if goal < len(lengths) else np.inf
-            edges = sorted_edges(vertices, limit, above)
-            apex, forks = add_edges(*graph, edges)
-            forks[:, 0] += len(sweep.edges)
-            sweep = Sweep(*map(np.concatenate, zip(sweep, (edges, apex, forks), strict=True)))
+        passed = int(lengths.searchsorted(limit, "right"))
+        goal = passed + min(passed // 4, len(lengths) // 16) + 1
+        limit = lengths[goal] if goal < len(lengths) else np.inf
+        edges = sorted_edges(vertices, limit, above)
+        apex, forks = add_edges(*graph, edges)
+        forks[:, 0] += sum(len(stage.edges) for stage in stages)
+        stages.append(Sweep(edges, apex, forks))
+        if len(forks) or above < 0:
+            sweep = Sweep(*map(np.concatenate, zip(*stages, strict=True)))
+            stages = [sweep]
+            births, vectors = annotate(n, sweep, NO_CHAINS)
+            killer = killers(vectors, len(sweep.forks), len(births))
+            del vectors
+            if not (killer < 0).any():
+                break
+        above = limit
     ends = sweep.edges[np.column_stack([births, sweep.forks[killer, 0]])]
     bars = distances[ends[..., 0], ends[..., 1]]
     lasting = bars[:, 1] - bars[:, 0] > ROUNDING * bars[:, 1]
@@ -77,15 +79,17 @@ def images(
     distances: np.ndarray | Vertices,
     members: Sequence[tuple[np.ndarray, Summary]],
     limit: float = np.inf,
+    edges: np.ndarray | None = None,
 ) -> list[Deaths]:
     """The deaths, up to `limit`, of the images of each member's bars. One sweep serves them all.
 
-    A member is a subset's increasing vertex numbers and its summary.
+    A member is a subset's increasing vertex numbers and its summary. A caller that has the sorted
+    `edges` up to the limit may pass them.
     """
     vertices = distances if isinstance(distances, Vertices) else all_vertices(distances)
     if limit == np.inf:  # an image dies no later than its bar
         limit = max(summary.bars.max(initial=0) for _, summary in members)
-    sweep = sweep_up_to(vertices, limit)
+    sweep = sweep_up_to(vertices, limit, edges)
     chains, firsts = NO_CHAINS, []
     for positions, (bars, cycles) in members:
         firsts.append(len(sweep.forks) + len(chains.starts) - 1)
