@@ -37,7 +37,8 @@ def confidence_band(
     """Refit to resampled rows, with bandwidth and knots held, and see how far the filter moves.
 
     η is the `level` quantile of the largest change on the grid. The band is about the smoothed
-    population that the rows came from, outliers included.
+    population that the rows came from, outliers included. A distance is first cut off at its
+    diagram's last death.
     """
     level, count = (
         positive("level", level, most=1),
@@ -45,5 +46,19 @@ def confidence_band(
     )
     grid = sample_grid(function, bounds=bounds, resolution=resolution)
     refits = function.bootstrap(grid.axes, count, np.random.default_rng(seed))
-    changes = [np.abs(values - grid.values).max() for values in refits]
+    top = _ceiling(grid)
+    fitted = np.minimum(grid.values, top)
+    changes = [np.abs(np.minimum(values, top) - fitted).max() for values in refits]
     return Band(float(np.quantile(changes, level)), level, grid)
+
+
+def _ceiling(grid: Grid) -> float:
+    """The level at which a distance can be cut off without changing any bar.
+
+    A distance varies most far from the data, where nothing happens. Counting those places would
+    make η grow with the grid's bounds.
+    """
+    if grid.is_density:
+        return np.inf
+    deaths = np.concatenate([grid.barcode(degree)[:, 1] for degree in range(grid.values.ndim)])
+    return max(deaths[np.isfinite(deaths)], default=np.inf)

@@ -34,7 +34,7 @@ class Density(Filter):
         return self.loss.knots if self.loss else ()
 
     def describe(self) -> str:
-        name = f"Robust KDE, {self.loss.name} loss" if self.loss else "KDE"
+        name = f"Robust KDE, {self.loss.name.title()} loss" if self.loss else "KDE"
         return f"{name}, sigma={self.sigma:.3g}"
 
     @property

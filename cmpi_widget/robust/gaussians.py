@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from cmpi_widget.robust.neighbours import TREE_COLUMNS, spans, squared_tiles
+from cmpi_widget.robust.neighbours import TREE_COLUMNS, squared_tiles
+from cmpi_widget.robust.search import nearby_groups
 
 _NEGLIGIBLE = 9.0  # in σ; the kernel there is 3e-18 of its peak
 _GRID_REACH = 16.0  # in σ; 3e-56 of the peak, so that products over four axes stay normal
@@ -23,6 +23,11 @@ def gaussian(squares: np.ndarray, sigma: float, reach: float = 36.0) -> np.ndarr
     return squares
 
 
+def _groups(points: np.ndarray, most: int) -> list[np.ndarray]:
+    order, starts = nearby_groups(points, most)
+    return np.split(order, starts[1:-1])
+
+
 def sums_at(points: np.ndarray, block: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
     """Σ weight · k(point, row) over the rows of `block`, to rounding."""
     sums = np.zeros(len(points))
@@ -30,10 +35,9 @@ def sums_at(points: np.ndarray, block: np.ndarray, weights: np.ndarray, sigma: f
         for span, tile in squared_tiles(points, block):
             sums[span] = gaussian(tile, sigma) @ weights
         return sums
-    # A tree lists nearby points together, and such a group can skip the rows far from its box.
-    order, columns = KDTree(points, leafsize=128).indices, np.ascontiguousarray(block.T)
-    for span in spans(len(points), 128):
-        group = order[span]
+    # A compact group of points skips the rows that are much farther from its box than others.
+    columns = np.ascontiguousarray(block.T)
+    for group in _groups(points, 128):
         low, high = points[group].min(axis=0)[:, None], points[group].max(axis=0)[:, None]
         outside = np.maximum(low - columns, columns - high)
         least = (np.maximum(outside, 0) ** 2).sum(axis=0)
@@ -56,13 +60,10 @@ def add_on_grid(
     The kernel is a product over axes, so this is a matrix product and no approximation.
     """
     # Nearby rows, taken together, reach only a window of a grid that is many σ wide.
-    order = KDTree(block, leafsize=128).indices
-    for span in spans(len(block), 512 if len(axes) < 3 else 128):
-        points, own = block[order[span]], weights[:, order[span]]
-        low, high = (
-            points.min(axis=0) - _GRID_REACH * sigma,
-            points.max(axis=0) + _GRID_REACH * sigma,
-        )
+    reach = _GRID_REACH * sigma
+    for group in _groups(block, 512 if len(axes) < 3 else 128):
+        points, own = block[group], weights[:, group]
+        low, high = points.min(axis=0) - reach, points.max(axis=0) + reach
         window = [slice(*axis.searchsorted([low[i], high[i]])) for i, axis in enumerate(axes)]
         factors = [
             gaussian((points[:, i, None] - axis[window[i]]) ** 2, sigma, _GRID_REACH)

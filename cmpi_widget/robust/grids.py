@@ -1,6 +1,7 @@
 """Diagrams of a filter's level sets, from its values on a regular grid."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,14 @@ class Grid:
         at 0. Other filters are swept upwards, and it never ends.
         """
         degree = whole_number("degree", degree, least=0)
+        return self._barcodes[degree].copy() if degree < self.values.ndim else np.empty((0, 2))
+
+    @cached_property
+    def _barcodes(self) -> list[np.ndarray]:
         if not self.is_density:
-            return longest_first(_sublevel_bars(self.values, degree))
-        bars = -_sublevel_bars(-self.values, degree)
-        return longest_first(np.where(np.isinf(bars), 0, bars))
+            return [longest_first(bars) for bars in _sublevel_bars(self.values)]
+        negated = _sublevel_bars(-self.values)
+        return [longest_first(np.where(np.isinf(bars), 0, -bars)) for bars in negated]
 
 
 def persistence(bars: np.ndarray) -> np.ndarray:
@@ -45,34 +50,22 @@ def longest_first(bars: np.ndarray) -> np.ndarray:
     return bars[np.argsort(-persistence(bars), kind="stable")]
 
 
-def _sublevel_bars(values: np.ndarray, degree: int) -> np.ndarray:
-    """Of the cubical complex whose vertices carry `values`."""
-    from gudhi import CubicalComplex
-
-    if degree >= values.ndim:
-        return np.empty((0, 2))
-    if values.ndim == 2:
-        return _planar_bars(values, degree)
-    complex_ = CubicalComplex(vertices=values)
-    complex_.compute_persistence(homology_coeff_field=2)
-    return complex_.persistence_intervals_in_dimension(degree).reshape(-1, 2)
-
-
-def _planar_bars(values: np.ndarray, degree: int) -> np.ndarray:
-    """The same bars by duality, since gudhi is far faster when squares carry the values.
-
-    Loops of the sublevel sets are components of their complement, and the reverse. A frame that
-    enters first stands for the outside.
-    """
+def _sublevel_bars(values: np.ndarray) -> list[np.ndarray]:
+    """In each degree, of the cubical complex whose vertices carry `values`."""
     from gudhi.sklearn.cubical_persistence import CubicalPersistence
 
-    outside = -2 * np.abs(values).max() - 1
-    dual = CubicalPersistence(1 - degree).fit_transform(
-        [np.pad(-values, 1, constant_values=outside)]
-    )
-    bars = -dual[0].reshape(-1, 2)[:, ::-1]
-    bars[bars[:, 1] == -outside, 1] = np.inf
-    return bars[np.isfinite(bars[:, 0])]
+    degrees = list(range(values.ndim))
+    if values.ndim != 2:
+        (barcodes,) = CubicalPersistence(degrees, "vertices", 2).fit_transform([values])
+        return [bars.reshape(-1, 2) for bars in barcodes]
+    # In the plane gudhi is far faster when squares carry the values. By duality, loops of the
+    # sublevel sets are components of their complement, and the reverse, given a frame that stands
+    # for the outside.
+    outside = 2 * np.abs(values).max() + 1
+    framed = np.pad(values, 1, constant_values=outside)
+    (duals,) = CubicalPersistence(degrees).fit_transform([-framed])
+    barcodes = [-bars.reshape(-1, 2)[:, ::-1] for bars in duals[::-1]]
+    return [np.where(bars == outside, np.inf, bars)[np.isfinite(bars[:, 0])] for bars in barcodes]
 
 
 def grid_axes(function: Filter, bounds: Any, resolution: Any) -> list[np.ndarray]:

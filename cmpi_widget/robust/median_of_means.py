@@ -4,7 +4,9 @@ Outliers spoil only the blocks they fall in, so m of them cannot move a median o
 beyond what the clean blocks say (Vishwanath, Sriperumbudur, Fukumizu and Kuriki).
 """
 
+import math
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,8 +18,8 @@ from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import Cloud, as_cloud
 from cmpi_widget.robust import neighbours
 from cmpi_widget.robust.arguments import positive
-from cmpi_widget.robust.filter import Filter, builder
-from cmpi_widget.robust.gaussians import gaussian
+from cmpi_widget.robust.filter import Axes, Filter, builder
+from cmpi_widget.robust.gaussians import add_on_grid, gaussian
 from cmpi_widget.robust.gram import gram_matrix
 
 _LARGE_BLOCK = 500  # rows; from here on a tree per block beats looking at every row
@@ -37,6 +39,15 @@ def _add_by_block(sums: np.ndarray, tile: np.ndarray, labels: np.ndarray) -> Non
             sums[i, labels[j]] += tile[i, j]
 
 
+def _median_root(squares: np.ndarray) -> np.ndarray:
+    """The median square root of each row. One partition is much faster than np.median's several."""
+    half, odd = divmod(squares.shape[1], 2)
+    squares.partition(half, axis=1)
+    upper = squares[:, half]
+    lower = upper if odd else squares[:, :half].max(axis=1)
+    return (np.sqrt(lower) + np.sqrt(upper)) / 2
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MedianOfMeans(Filter):
     """The median over `blocks` blocks of a distance to each. Row i is in block `labels[i]`."""
@@ -49,15 +60,8 @@ class MedianOfMeans(Filter):
         """The (points, blocks) squared distances."""
 
     def _values(self, points: np.ndarray) -> np.ndarray:
-        values, half = np.empty(len(points)), self.blocks // 2
-        for span in neighbours.spans(len(points), neighbours.STATE_ENTRIES // self.blocks):
-            squares = self._squares(points[span])
-            # One partition is several times faster than np.median's two or three.
-            squares.partition(half, axis=1)
-            upper = squares[:, half]
-            lower = upper if self.blocks % 2 else squares[:, :half].max(axis=1)
-            values[span] = (np.sqrt(lower) + np.sqrt(upper)) / 2
-        return values
+        batches = neighbours.spans(len(points), neighbours.STATE_ENTRIES // self.blocks)
+        return np.concatenate([_median_root(self._squares(points[span])) for span in batches])
 
     def with_points(self, points: np.ndarray) -> Self:
         """Rows keep their blocks, lest reshuffling pass for influence. New ones are dealt on."""
@@ -69,6 +73,8 @@ class MedianOfMeans(Filter):
 @dataclass(frozen=True, eq=False, repr=False)
 class MomDistance(MedianOfMeans):
     def describe(self) -> str:
+        if self.blocks == 1:
+            return "Distance to the nearest row"
         return f"Median-of-means distance, {self.blocks:,} blocks"
 
     def _squares(self, points: np.ndarray) -> np.ndarray:
@@ -102,23 +108,42 @@ class MomKernelDistance(MedianOfMeans):
     def detail(self) -> float:
         return self.sigma
 
-    @cached_property
-    def _self_similarity(self) -> np.ndarray:
-        """For each block, the mean of the kernel over all its pairs."""
-        ends = np.cumsum(np.bincount(self.labels))[:-1]
-        means = []
-        for rows in np.split(np.argsort(self.labels, kind="stable"), ends):
-            gram = gram_matrix(Cloud(self.cloud.take(rows)), self.sigma)
-            means.append((gram @ np.ones((len(rows), 1))).sum() / len(rows) ** 2)
-        return np.array(means)
+    def on_grid(self, axes: Axes) -> np.ndarray:
+        """A matrix product per block, where blocks are few enough for that to pay."""
+        nodes, size = math.prod(map(len, axes)), len(self.cloud) / self.blocks
+        if nodes * self.blocks > 2 * neighbours.STATE_ENTRIES or nodes * size < 30_000:
+            return super().on_grid(axes)
+        sums = np.zeros((self.blocks, 1, *map(len, axes)))
+        for grids, block in zip(sums, self._each_block(), strict=True):
+            add_on_grid(grids, axes, block, np.ones((1, len(block))), self.sigma)
+        squares = self._squares_from(np.ascontiguousarray(sums.reshape(self.blocks, -1).T))
+        return _median_root(squares).reshape(sums.shape[2:])
 
     def _squares(self, points: np.ndarray) -> np.ndarray:
-        own, sums = self._self_similarity, np.zeros((len(points), self.blocks))
+        sums = np.zeros((len(points), self.blocks))
         for start, chunk in self.cloud.chunks():
             labels = self.labels[start : start + len(chunk)]
             for span, tile in neighbours.squared_tiles(points, chunk):
                 _add_by_block(sums[span], gaussian(tile, self.sigma), labels)
-        return np.maximum(1 + own - 2 / np.bincount(self.labels) * sums, 0)
+        return self._squares_from(sums)
+
+    def _squares_from(self, sums: np.ndarray) -> np.ndarray:
+        return np.maximum(1 + self._self_similarity - 2 / np.bincount(self.labels) * sums, 0)
+
+    @cached_property
+    def _self_similarity(self) -> np.ndarray:
+        """For each block, the mean of the kernel over all its pairs."""
+        return np.array(
+            [
+                (gram_matrix(Cloud(block), self.sigma) @ np.ones((len(block), 1))).mean()
+                / len(block)
+                for block in self._each_block()
+            ]
+        )
+
+    def _each_block(self) -> Iterator[np.ndarray]:
+        ends = np.cumsum(np.bincount(self.labels))[:-1]
+        return map(self.cloud.take, np.split(np.argsort(self.labels, kind="stable"), ends))
 
 
 def _split(

@@ -43,7 +43,7 @@ class RobustExplorer(Dashboard):
             outlier_share = 0.3 if X is None else 0.0
         given = {"sigma": sigma, "blocks": blocks}
         self.model = model = RobustModel(
-            datasets.circle(500, noise=0.05) if X is None else X,
+            datasets.circle(800, noise=0.05) if X is None else X,
             seed=seed,
             n_jobs=n_jobs,
             executor=executor,
@@ -97,7 +97,7 @@ class RobustExplorer(Dashboard):
         for card, side in ((self.plain, shown.plain), (self.robust, shown.robust)):
             bars, colours = _coloured_bars(side, degree)
             card.children[1].show(bars, colours, band=2 * (side.eta or 0), span=_span(shown))
-            card.say(f"{side.function.describe()}. {_verdict(side, degree)}")
+            card.say(" · ".join(_facts(side, degree)))
 
 
 def _controls(model: RobustModel) -> dict[str, Any]:
@@ -162,14 +162,14 @@ def _coloured_bars(side: Side, degree: int) -> tuple[np.ndarray, np.ndarray]:
     return side.bars[degree][::-1], colours[::-1]
 
 
-def _verdict(side: Side, degree: int) -> str:
+def _facts(side: Side, degree: int) -> list[str]:
     longest = persistence(side.bars[degree]).max(initial=0)
-    words = f"Longest bar {longest:.3g}." if np.isfinite(longest) else ""
-    if side.eta is None:
-        return words
-    count = int(_beyond_band(side, degree).sum())
-    noun = FEATURE_NOUNS[degree] + "s" * (count != 1)
-    return f"{words} {count} {noun} beyond the 95% band of {2 * side.eta:.3g}.".strip()
+    facts = [f"longest bar {longest:.3g}"] if np.isfinite(longest) else []
+    if side.eta is not None:
+        count = int(_beyond_band(side, degree).sum())
+        noun = FEATURE_NOUNS[degree] + "s" * (count > 1)
+        facts.append(f"{count or 'no'} {noun} beyond the 95% band")
+    return [side.function.describe(), *facts]
 
 
 def _figure(shown: Comparison, degree: int) -> Any:
@@ -189,5 +189,5 @@ def _figure(shown: Comparison, degree: int) -> Any:
         axes.fill_between(span, span, span + rise, color=FAINT, alpha=0.3)
         axes.scatter(*bars.clip(*span).T, s=18, c=colours)
         axes.set(xlabel="birth", ylabel="death", ylim=axes.get_xlim())
-        axes.set_title(f"{side.function.describe()}\n{_verdict(side, degree)}", fontsize=9)
+        axes.set_title("\n".join(_facts(side, degree)), fontsize=9)
     return figure

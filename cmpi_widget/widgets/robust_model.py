@@ -34,8 +34,8 @@ class RobustModel(HasTraits):
         self._seed, self._where = seed, {"n_jobs": n_jobs, "executor": executor}
         self.sigma_range = (self.scene.spacing, 25 * self.scene.spacing)
         radius = typical_radius(Cloud(self.scene.points))
-        self.sigma = min(max(radius / 5, self.sigma_range[0]), self.sigma_range[1])
-        self.blocks = -(-len(self.scene.points) // 5)
+        self.sigma = min(max(radius / 4, self.sigma_range[0]), self.sigma_range[1])
+        self.blocks = -(-len(self.scene.points) // 10)  # sharper on a grid than blocks of five
         for name, value in settings.items():
             try:
                 setattr(self, name, value)

@@ -42,6 +42,18 @@ def test_distance_to_measure_is_the_rms_of_the_nearest(columns, k):
     np.testing.assert_allclose(robust.distance_to_measure(X, (k + 0.5) / 900)(points), expected)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_distance_to_measure_with_ties_copies_and_far_points(seed):
+    rng = np.random.default_rng(seed)
+    n, columns = [3, 70, 500, 5000][seed % 4], 1 + seed % 3
+    X = rng.integers(6, size=(n, columns)) * 0.1
+    points = np.vstack([X[:80], rng.integers(-3, 9, (80, columns)) * 0.1, np.full(columns, 1e9)])
+    squares = np.sort(cdist(points, X, "sqeuclidean"))
+    for k in (1, 2, rng.integers(1, n), n):
+        values = robust.distance_to_measure(X, neighbours=k)(points)
+        np.testing.assert_allclose(values, np.sqrt(squares[:, :k].mean(axis=1)), rtol=1e-12)
+
+
 @pytest.mark.parametrize("columns", [2, 40])
 def test_distance_vanishes_on_the_cloud_even_far_from_the_origin(columns):
     X = normal(200, columns) + 1e8

@@ -1,5 +1,7 @@
 """Grid diagrams, and the influence and confidence bands made from them."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -27,10 +29,12 @@ def test_planar_bars_are_those_of_the_cubical_complex(shape, degree):
 
 
 @pytest.mark.parametrize("columns", [1, 2, 3, 4])
-@pytest.mark.parametrize("build", [robust.robust_kde, robust.mom_distance])
+@pytest.mark.parametrize(
+    "build", [robust.robust_kde, robust.mom_distance, partial(robust.mom_kernel_distance, blocks=2)]
+)
 def test_a_grid_holds_the_values_at_its_nodes(build, columns):
     function = build(np.random.default_rng(0).normal(size=(600, columns)))
-    grid = robust.sample_grid(function, resolution=[9, 5, 4, 3][:columns])
+    grid = robust.sample_grid(function, resolution=[30, 5, 4, 3][:columns])
     nodes = np.stack(np.meshgrid(*grid.axes, indexing="ij"), axis=-1).reshape(-1, columns)
     np.testing.assert_allclose(grid.values.ravel(), function(nodes), rtol=1e-9, atol=1e-40)
 

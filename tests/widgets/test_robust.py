@@ -27,14 +27,14 @@ def finished(widget):
 
 
 def test_it_shows_the_librarys_diagrams_and_bands(build):
-    X = datasets.circle(250, noise=0.05)
+    X = datasets.circle(400, noise=0.05)
     widget = build(X, outlier_share=0.2, sigma=0.3)
     shown, density = finished(widget), robust.robust_kde(robust.add_clutter(X, 0.2), 0.3)
     band = robust.confidence_band(density, bounds=widget.model.scene.bounds, resolution=(80, 60))
     np.testing.assert_allclose(shown.robust.bars[1], band.grid.barcode(1))
     np.testing.assert_allclose(shown.weights, density.weights * len(shown.points))
     assert shown.robust.eta == pytest.approx(band.eta)
-    assert f"{len(band.significant(1))} loop" in widget.robust.caption.value
+    assert len(band.significant(1)) == 1 and "1 loop beyond" in widget.robust.caption.value
     widget.controls["degree"].value = 0
     assert "component" in widget.plain.caption.value and widget.model.comparison is shown
 
