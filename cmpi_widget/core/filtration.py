@@ -41,11 +41,27 @@ class Weighted(Patch):
         block[:] = weighted_lengths(lengths, a[1], b[1])
 
 
+@dataclass(frozen=True, eq=False)
+class RowRadii:
+    """The weights of some rows only, such as the sampled ones that a saved result holds."""
+
+    rows: np.ndarray
+    radii: np.ndarray
+    kernel_sigma: float | None
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        if not np.isin(rows, self.rows).all():
+            raise ValueError(
+                "The saved result has weights for its sampled rows only. Give weights."
+            )
+        return self.radii[np.searchsorted(self.rows, rows)]
+
+
 class Filtration:
     """A space with the user's `weights`: None, a radius per row, a filter or a filter's builder."""
 
     def __init__(self, space: Space, weights: Any = None) -> None:
-        self.space = space
+        self.space, self.given = space, weights
         if getattr(weights, "is_density", False):
             raise ValueError(
                 "weights must be distances, large for outliers, and this filter is a density. Use "
@@ -59,7 +75,7 @@ class Filtration:
         self._points = space.cloud.take
         if getattr(weights, "builds_filter", False):
             weights, self._points = weights(space.mapped_cloud()), space.coordinates
-        elif weights is not None and not callable(weights):
+        elif not (weights is None or callable(weights) or isinstance(weights, RowRadii)):
             weights = _check_radii(weights, np.arange(len(space)))
         self._weights = weights
 
@@ -72,12 +88,18 @@ class Filtration:
         patch = self.space.restrict(rows)
         if self._weights is None:
             return patch
-        return Weighted(patch, self._radii(rows), getattr(self._weights, "kernel_sigma", None))
+        weights = self.radii_of(rows)
+        return Weighted(patch, weights.radii, weights.kernel_sigma)
+
+    def radii_of(self, rows: np.ndarray) -> RowRadii:
+        return RowRadii(rows, self._radii(rows), getattr(self._weights, "kernel_sigma", None))
 
     def square(self, rows: np.ndarray) -> np.ndarray:
         return self.restrict(rows).square(np.arange(len(rows)))
 
     def _radii(self, rows: np.ndarray) -> np.ndarray:
+        if isinstance(self._weights, RowRadii):
+            return self._weights.of(rows)
         if not callable(self._weights):
             return self._weights[rows]
         blocks = np.array_split(rows, -(-len(rows) * self.cloud.shape[1] // _BLOCK_VALUES))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cmpi_widget.core.filtration import Filtration
+from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
 from cmpi_widget.core.image import Image
 from cmpi_widget.core.layout import Layout, lay_out
@@ -45,6 +45,7 @@ class Result:
     summaries: dict[int, Any] = field(default_factory=dict)
     known_cycles: dict[int, np.ndarray] = field(default_factory=dict)
     known_layout: Layout | None = None
+    known_radii: RowRadii | None = None
     known_image: Image | None = None
 
     @property

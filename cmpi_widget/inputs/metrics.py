@@ -14,6 +14,7 @@ from cmpi_widget.inputs.spectral import spectral_embedding
 Metric = str | Callable[..., float]
 
 _WHITENED = ("seuclidean", "mahalanobis")
+_ANGULAR = ("cosine", "correlation")
 _SCIPY = (
     *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "cosine", "dice"),
     *("hamming", "jaccard", "jensenshannon", "rogerstanimoto", "russellrao", "sokalsneath", "yule"),
@@ -65,6 +66,8 @@ class Space:
             self._map = lambda points: whiten(first(points))
             self._rows = lambda rows: whiten(rows_before(rows))
             self._compare = "euclidean"
+        if self.metric in _ANGULAR and self._map is None and not self.cloud.on_disk:
+            _largest_entries(self.cloud.points, np.arange(len(self)), self.metric)
 
     def __len__(self) -> int:
         return len(self.cloud)
@@ -116,7 +119,7 @@ class Space:
 
     def _patch(self, points: Any, rows: np.ndarray) -> Patch:
         dense, metric = isinstance(points, np.ndarray), self._compare
-        if metric in ("cosine", "correlation"):
+        if metric in _ANGULAR:
             # One minus the cosine is half the squared distance of the unit vectors.
             points = _unit_vectors(points, rows, metric)
             half = (Euclidean if dense else SparseEuclidean)(points, np.sqrt(0.5), squared=True)
@@ -129,12 +132,12 @@ class Space:
         return SparseEuclidean(points / values.unit, values.unit, values.squared)
 
 
-def _unit_vectors(points: Any, rows: np.ndarray, metric: Metric) -> Any:
-    dense = isinstance(points, np.ndarray)
+def _largest_entries(points: Any, rows: np.ndarray, metric: Metric) -> np.ndarray:
+    """A column of each row's largest magnitude. Refuses rows that have no direction."""
     high, low = points.max(axis=1), points.min(axis=1)
-    if not dense:
+    if not isinstance(points, np.ndarray):
         high, low = high.toarray(), low.toarray()
-    largest = np.maximum(high, -low).reshape(-1, 1)
+    largest = np.maximum(high, -1.0 * low).reshape(-1, 1)
     undefined = np.flatnonzero(high == low if metric == "correlation" else largest == 0)
     if len(undefined):
         what = "constant" if metric == "correlation" else "a zero vector"
@@ -142,7 +145,12 @@ def _unit_vectors(points: Any, rows: np.ndarray, metric: Metric) -> Any:
             f"Row {rows[undefined[0]]} is {what}, so its {metric} distance is undefined. Drop "
             "such rows, or use another metric."
         )
-    points = points / largest
+    return largest
+
+
+def _unit_vectors(points: Any, rows: np.ndarray, metric: Metric) -> Any:
+    dense = isinstance(points, np.ndarray)
+    points = points / _largest_entries(points, rows, metric)
     if dense and metric == "correlation":
         points -= points.mean(axis=1, keepdims=True)
     points = points / np.sqrt((points * points).sum(axis=1)).reshape(-1, 1)
@@ -167,4 +175,7 @@ def _whitening(cloud: Cloud, metric: Metric) -> Callable[[np.ndarray], np.ndarra
             "The columns are linearly dependent, so the Mahalanobis distance is undefined. "
             "Reduce them with pca=."
         )
-    return lambda points: (points - mean) / spread @ (axes / np.sqrt(variances))
+    # Unlike BLAS, einsum gives a row the same value in every block.
+    return lambda points: np.einsum(
+        "ij,jk->ik", (points - mean) / spread, axes / np.sqrt(variances)
+    )

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+KERNELS = $(shell grep -rlE --include='*.py' 'numba|cmpi_widget.compiled' cmpi_widget)
+
+.PHONY: demo test lint benchmarks
+
+demo: $(VENV)/.kernels
+	$(BIN)/cmpi lab notebooks/quickstart.ipynb
+
+test: $(VENV)/.kernels $(VENV)/.group-test
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(VENV)/.kernels $(VENV)/.group-test $(VENV)/.group-peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.group-%: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@
+
+# numba does not notice when a kernel's callee in another file changes.
+$(VENV)/.kernels: $(VENV)/.installed $(KERNELS)
+	find cmpi_widget -name '*.nb[ic]' -delete
+	touch $@
