@@ -27,11 +27,12 @@ from cmpi_widget.homology.link_shapes import (
 # The columns of `cells`, linked lists of the triangles that wait at each edge. Cell 0 holds the
 # number of cells used so far and the head of the list of free ones.
 _VERTEX, _MASK, _NEXT = range(3)
+_CELLS_PER_EDGE = 2  # at first; nearly always enough
 
 
 def flow(links: Links, graph: Graph, batch: Batch, first_word: int) -> np.ndarray:
     """A row of bits for each chain of the batch. Fork i is bit 64 * first_word + i."""
-    room = 4 * len(batch.masks) + len(links.edges)
+    room = 1 + len(batch.masks) + _CELLS_PER_EDGE * len(links.edges)
     while True:
         vectors = np.zeros((BATCH, first_word + len(links.forks) // 64 + 1), np.int64)
         if _flow(links, graph, batch, np.empty((room, 3), np.int64), vectors, first_word):
@@ -52,15 +53,17 @@ def _flow(
     n = len(links.number)
     sets = np.empty((SETS, graph.neighbours.shape[1]), np.int64)
     parent, queue = np.empty(n, np.int64), np.empty(n + 1, np.int64)
-    total, head = np.zeros(n, np.int64), np.zeros(len(links.edges), np.int32)
+    size = 0
+    for i in range(len(batch.masks)):
+        a, b, c = batch.triangles[i, 0], batch.triangles[i, 1], batch.triangles[i, 2]
+        if batch.masks[i]:
+            size = max(size, 1 + max(links.number[a, b], links.number[a, c], links.number[b, c]))
+    total, head = np.zeros(n, np.int64), np.zeros(size, np.int32)
     cells[0, _VERTEX] = cells[0, _NEXT] = 0
     for i in range(len(batch.masks)):
+        a, b, c = batch.triangles[i, 0], batch.triangles[i, 1], batch.triangles[i, 2]
         if batch.masks[i]:
-            a, b, c = batch.triangles[i, 0], batch.triangles[i, 1], batch.triangles[i, 2]
             _wait(links, head, cells, np.int64(a), np.int64(b), np.int64(c), batch.masks[i])
-    size = len(head)
-    while size and not head[size - 1]:
-        size -= 1
     seek(graph.neighbours, links.edges, graph.size[0], size)
     graph.size[0], neighbours = size, graph.neighbours.copy()
 
@@ -156,28 +159,29 @@ def _span_link(
 
 def lift(links: Links, fork_masks: np.ndarray) -> Batch:
     """The cycles that hold the forks' triangles as the masks say, and otherwise only apexes'."""
-    return Batch(*(field.copy() for field in _lift(links, fork_masks)))
+    size = links.first_fork.searchsorted(np.int32(np.flatnonzero(fork_masks)[-1]), "right")
+    return Batch(*(field.copy() for field in _lift(links, size, fork_masks)))
 
 
 @kernel
-def _lift(links: Links, fork_masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _lift(links: Links, size: int, fork_masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cover each edge left on a chain's boundary by the triangle to its apex, last edge first."""
-    m, number = len(links.edges), links.number
-    boundary = np.zeros(m, np.int64)
-    triangles = np.empty((m + len(fork_masks), 3), np.uint16)
+    number = links.number
+    boundary = np.zeros(size, np.int64)
+    triangles = np.empty((size + len(fork_masks), 3), np.uint16)
     masks = np.empty(len(triangles), np.int64)
-    size = 0
-    for e in range(m - 1, -1, -1):
+    count = 0
+    for e in range(size - 1, -1, -1):
         for fork in range(links.first_fork[e], links.first_fork[e + 1] + 1):
             is_fork = fork < links.first_fork[e + 1]
             mask = fork_masks[fork] if is_fork else boundary[e]
             if mask:
                 u, v = links.edges[e, 0], links.edges[e, 1]
                 w = links.forks[fork] if is_fork else links.apex[e]
-                triangles[size, 0], triangles[size, 1], triangles[size, 2] = u, v, w
-                masks[size] = mask
-                size += 1
+                triangles[count, 0], triangles[count, 1], triangles[count, 2] = u, v, w
+                masks[count] = mask
+                count += 1
                 boundary[e] ^= mask
                 boundary[number[u, w]] ^= mask
                 boundary[number[v, w]] ^= mask
-    return triangles[:size], masks[:size]
+    return triangles[:count], masks[:count]
