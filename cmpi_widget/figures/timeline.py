@@ -14,7 +14,7 @@ _MOST_VECTOR_BARS = 5000
 
 
 def plot_timeline(tracks: Any) -> "Figure":
-    """Each bar's persistence at its frame, joined along its track. Wider lines are firmer matches."""
+    """Each bar's persistence at its frame, joined along its track. Firmer matches are wider."""
     from matplotlib.collections import LineCollection
 
     from cmpi_widget.figures.canvas import new_figure

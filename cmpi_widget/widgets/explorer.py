@@ -25,6 +25,9 @@ from cmpi_widget.widgets.table_view import TableView
 TABS = {
     "Features": ("explorer", "FeaturesPanel"),
     "Prevalence": ("prevalence_view", "PrevalencePanel"),
+    "Compare": ("compare_view", "ComparePanel"),
+    "Paper's rule": ("film_view", "FilmPanel"),
+    "Track": ("track_view", "TrackPanel"),
     "Export": ("export", "ExportPanel"),
 }
 
