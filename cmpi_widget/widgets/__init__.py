@@ -17,6 +17,9 @@ _HOMES = {
     "RankingView": "prevalence_view",
     "SweepView": "prevalence_view",
     "RobustExplorer": "robust",
+    "InvarianceExplorer": "invariance",
+    "PrivacyExplorer": "privacy",
+    "SamplerExplorer": "hmc",
 }
 
 __all__ = [*_HOMES]

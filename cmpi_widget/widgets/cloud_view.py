@@ -107,10 +107,12 @@ class CloudView(Card):
 
         loops = bool(features) and result.degree == 1
         plain = model.colour_by is None  # on a coloured cloud, ink stands out best
-        self._halo.segments(sides if loops else [], PAPER, 0.8)
-        self._sides.mark.stroke_width = 2.5 if loops else 0.8
+        self._halo.segments(sides if loops and plain else [], PAPER, 0.8)
+        self._sides.mark.stroke_width = (2.5 if plain else 1.5) if loops else 0.8
         self._sides.segments(sides, feature_colours(owners) if plain else INK)
-        self._corners.mark.stroke_width = 12 if features and result.degree == 0 else 6
+        self._corners.mark.stroke_width = (
+            12 if features and result.degree == 0 else 6 if plain else 4
+        )
         self._corners.dots(self._points, feature_colours(self._owners) if plain else INK)
 
         self._words = self._film = ""

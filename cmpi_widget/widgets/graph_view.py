@@ -15,7 +15,7 @@ from cmpi_widget.widgets.model import Model
 from cmpi_widget.widgets.plots import INK, Plot, colour_bar, shades
 
 _REST = len(FEATURE_COLOURS)  # the place of all weaker clusters and unclustered bars
-_SMALL, _LARGE = 0.4, 1.36  # radii of a ring among others and of an opened one
+_LARGE = 1.36  # the radius of an opened ring, in a plot of 4×3
 _MOST_CHORDS = 1300
 
 
@@ -25,9 +25,17 @@ def _round(turns: Any) -> np.ndarray:
     return np.stack([np.sin(angles), np.cos(angles)], axis=-1)
 
 
-# The border of a 3×3 grid, clockwise from the top left; bundles pass through its empty middle.
-_CENTRES = np.sign(_round((np.arange(_REST + 1) - 1) / (_REST + 1)).round(3)) * (1.4, 1.02)
 _OUTLINE = _round(np.linspace(0, 1, 49))
+
+
+def _rings(features: int) -> tuple[np.ndarray, float]:
+    """The centres and the radius of as many rings as these features need, clockwise."""
+    if features <= 2:
+        return np.array([(-1.0, 0), (1, 0)]) * (features - 1), 1.2 if features == 1 else 0.8
+    if features <= 4:
+        return np.array([(-1, 0.75), (1, 0.75), (1, -0.75), (-1, -0.75)]), 0.6
+    # The border of a 3×3 grid. Bundles pass through its empty middle.
+    return np.sign(_round((np.arange(_REST + 1) - 1) / (_REST + 1)).round(3)) * (1.4, 1.02), 0.4
 
 
 class GraphView(Card):
@@ -80,13 +88,16 @@ class GraphView(Card):
             if not self._drew_overview:
                 self._draw_overview(result)
                 self._drew_overview = True
-            centres = [] if selected is None else [_CENTRES[min(selected, _REST)]]
-            self._highlight.curves([centre + 1.16 * _SMALL * _OUTLINE for centre in centres], INK)
+            centres, radius = _rings(len(result.features))
+            around = [] if selected is None else [centres[min(selected, _REST)]]
+            self._highlight.curves([centre + (radius + 0.07) * _OUTLINE for centre in around], INK)
 
     def _draw_overview(self, result: Any) -> None:
         graph, count = result.graph, len(result.features)
         places = np.where(graph.cluster < 0, _REST, np.minimum(graph.cluster, _REST))
-        points = _CENTRES[places] + _SMALL * _round(graph.sample / len(result.barcodes))
+        centres, radius = _rings(count)
+        turns = graph.sample / len(result.barcodes)
+        points = centres.take(places, axis=0, mode="clip") + radius * _round(turns)
         first, second = places[graph.edges].T
         inside = np.flatnonzero((first == second) & (first < _REST))
         # One share is kept of every cluster's chords, so that denser still means more prevalent.
@@ -95,7 +106,7 @@ class GraphView(Card):
         opacity = np.ceil(graph.affinity[drawn] * 4) / 10
         self._chords.segments(points[graph.edges[drawn]], feature_colours(first[drawn]), opacity)
         leading = np.flatnonzero(places < _REST)
-        rest = _CENTRES[[_REST] * (count > _REST)][:, None] + _SMALL * _OUTLINE[::2]
+        rest = centres[[_REST] * (count > _REST)][:, None] + radius * _OUTLINE[::2]
         colours = [*feature_colours(places[leading]), *[FAINT] * (rest.size // 2)]
         self._members.mark.stroke_width = 3
         self._members.dots(np.vstack([points[leading], *rest]), colours)
@@ -104,10 +115,11 @@ class GraphView(Card):
         np.add.at(flows, (np.minimum(first, second), np.maximum(first, second)), graph.affinity)
         pairs = np.argwhere(np.triu(flows, 1)[: min(count, _REST + 1), : min(count, _REST + 1)])
         shares = flows[tuple(pairs.T)] / flows.max()
-        self._bundles.curves([_bundle(*pair) for pair in pairs], FAINT, 0.1 + 0.7 * shares**0.5)
+        bundles = [_bundle(centres[pair], radius) for pair in pairs]
+        self._bundles.curves(bundles, FAINT, 0.1 + 0.7 * shares**0.5)
 
         names = [*map(str, range(min(count, _REST))), *[f"+{count - _REST:,}"] * (count > _REST)]
-        self._write(_CENTRES[: len(names)], names, INK)
+        self._write(centres[: len(names)], names, INK)
         self.say(f"{len(graph.sample):,} bars, {len(graph.edges):,} matches")
 
     def _draw_cluster(self, result: Any, feature: int) -> None:
@@ -142,9 +154,10 @@ class GraphView(Card):
             hit = self.plot.nearest(_LARGE * _round(samples / len(model.shown.barcodes)), x, y)
             model.sample = None if hit is None else samples[hit]
             return
-        hit = self.plot.nearest(_CENTRES[: model.feature_count], x, y, reach=1.3 * _SMALL / 3)
-        model.opened = hit is not None and hit == model.selected
-        model.selected = hit
+        centres, radius = _rings(model.feature_count)
+        hit = self.plot.nearest(centres[: model.feature_count], x, y, reach=(radius + 0.1) / 3)
+        with model.hold_trait_notifications():
+            model.opened, model.selected = hit is not None and hit == model.selected, hit
 
 
 def _thinned(edges: np.ndarray) -> np.ndarray:
@@ -153,9 +166,8 @@ def _thinned(edges: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).choice(edges, _MOST_CHORDS, replace=False)
 
 
-def _bundle(first: int, second: int) -> np.ndarray:
+def _bundle(centres: np.ndarray, radius: float) -> np.ndarray:
     """A curve between two rings' inner sides, bent towards the middle."""
-    ends = _CENTRES[[first, second]]
-    ends = ends * (1 - 1.1 * _SMALL / np.linalg.norm(ends, axis=1, keepdims=True))
+    ends = centres * (1 - 1.1 * radius / np.linalg.norm(centres, axis=1, keepdims=True))
     along = np.linspace(0, 1, 17)[:, None]
     return (1 - along) ** 2 * ends[0] + along**2 * ends[1]

@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets as ipw
 import numpy as np
 
-from cmpi_widget.figures.style import COLOUR_MAPS, feature_colours, featured
+from cmpi_widget.figures.style import COLOUR_MAPS, featured
 from cmpi_widget.widgets.controls import typed_option
 from cmpi_widget.widgets.image_plot import PEAKS, ImagePlot
 from cmpi_widget.widgets.layout import Card, Control
@@ -13,7 +13,7 @@ from cmpi_widget.widgets.model import Model
 from cmpi_widget.widgets.plots import ASPECT, colour_bar, legend
 
 _REACH = 0.1  # of a click, in heights of the plot
-_RING = 0.04
+_SMALLEST_RING = 0.04
 
 
 class ImageView(Card):
@@ -22,7 +22,7 @@ class ImageView(Card):
     def __init__(self, model: Model) -> None:
         self._model = model
         self.plot = ImagePlot()
-        self._rings = self.plot.layer(2)
+        self._shadow, self._ring = self.plot.layer(3.5), self.plot.layer(1.5)
         self._write = self.plot.text_layer(align="middle")
         self._sigma = typed_option(model, "sigma", "σ", "Width of each spot: auto, or a length")
         self._colours = Control(
@@ -54,13 +54,16 @@ class ImageView(Card):
         features = [] if result is None else featured(result, selected)
         spots = _spots(result)[features] if features else np.empty((0, 2))
         x0, x1, y0, y1 = self.plot.extent
-        radii = _RING * np.array([(x1 - x0) / ASPECT, y1 - y0])
-        turn = np.linspace(0, 2 * np.pi, 33)
+        radii = _SMALLEST_RING * np.array([(x1 - x0) / ASPECT, y1 - y0])
+        radii = np.maximum(radii, 2 * result.image.sigma) if features else radii
+        turn = np.linspace(0, 2 * np.pi, 49)
         ring = np.column_stack([np.cos(turn), np.sin(turn)]) * radii
-        colours = feature_colours(features)
-        rings = [] if selected is None else [spot + 1.4 * ring for spot in spots]
-        self._rings.curves(rings, colours[: len(rings)])
-        self._write(spots + radii * (-1.7, 1.3), [str(k) for k in features], colours)
+        rings = [] if selected is None else [spots[0] + ring]
+        # White on black shows on every colour map.
+        self._shadow.curves(rings, "black", 0.6)
+        self._ring.curves(rings, "white")
+        corners = np.minimum(spots + radii, (x1, y1 - 0.04 * (y1 - y0)))
+        self._write(corners, [str(k) for k in features], "white")
 
     def _pick(self, x: float, y: float) -> None:
         """Select the feature that gives most light at the click."""

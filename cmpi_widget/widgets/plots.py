@@ -27,6 +27,7 @@ ASPECT = 4 / 3  # of every plot, as theme.css sets it
 _MARGINS = {"top": 8, "bottom": 37, "left": 50, "right": 10}
 _STROKES_PER_PATH = 64
 _SHADES = 32
+_FIXED = {"x": True, "y": True}  # limits are set here, so bqplot need not scan the data for them
 # For angles. Matplotlib's cyclic maps pass through white and black, and vanish in either theme.
 _CYCLIC = ("#E8C547", "#C8553D", "#7B4FA3", "#2F7FC1", "#7FD1C7", "#E8C547")
 
@@ -35,7 +36,7 @@ class Layer:
     """Dots or segments of one width, in any colours. Colours that appear later lie on top."""
 
     def __init__(self, scales: dict[str, bq.Scale], width: float, **style: Any) -> None:
-        self.mark = bq.Lines(scales=scales, stroke_width=width, apply_clip=True, **style)
+        self.mark = bq.Lines(scales=scales, stroke_width=width, preserve_domain=_FIXED, **style)
 
     def dots(self, points: Any, colours: Any = FAINT, opacity: Any = 1.0) -> None:
         """Show (n, 2) points. `colours` and `opacity` are one value, or one for each point."""
@@ -128,7 +129,9 @@ class Plot(bq.Figure):
 
     def text_layer(self, **style: Any) -> Callable[[Any, Sequence[str], Any], None]:
         """A new top layer of text. Returns its `write(points, words, colours)`."""
-        mark = bq.Label(scales=self._scales, default_size=11, apply_clip=False, **style)
+        mark = bq.Label(
+            scales=self._scales, default_size=11, apply_clip=False, preserve_domain=_FIXED, **style
+        )
         self.marks = [*self.marks, mark]
 
         def write(points: Any, words: Sequence[str], colours: Any) -> None:

@@ -58,8 +58,9 @@ def test_views_are_linked_and_a_saved_notebook_keeps_a_picture(lab):
 
     # The brightest spot is painted where the axes say, on a dark ground.
     def painted():
-        x, y = spot_on_screen(lab, page, 0)
-        return brightness(page, x, y) > 200 and brightness(page, x, y + 120) < 60
+        box = page.locator(".cmpi-image svg image").bounding_box()
+        corner = brightness(page, box["x"] + 4, box["y"] + 4)
+        return corner < 60 and brightness(page, *spot_on_screen(lab, page, 0)) > 200
 
     until(painted, "the image")
     page.mouse.click(*spot_on_screen(lab, page, 1))

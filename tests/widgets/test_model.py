@@ -206,7 +206,7 @@ def test_an_executor_is_used(explore, eight):
             return super().submit(*arguments, **keywords)
 
     with Counting(2) as executor:
-        assert explore(eight, executor=executor, n_jobs=-1).result.pairs == 45
+        assert explore(eight, executor=executor, n_samples=40).result.pairs == 780
     assert executor.tasks
 
 

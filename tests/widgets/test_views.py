@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
-from cmpi_widget.widgets.graph_view import _CENTRES, _LARGE, _round
+from cmpi_widget.widgets.graph_view import _LARGE, _rings, _round
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -60,7 +60,7 @@ def test_a_gesture_in_any_view_selects_in_all(explore, rings, gesture, feature):
         view, point = {
             "spot": (explorer.image, (birth, death - birth)),
             "dot": (views.diagram, (birth, death)),
-            "ring": (views.graph, _CENTRES[feature]),
+            "ring": (views.graph, _rings(len(explorer.result.features))[0][feature]),
             "cycle": (explorer.cloud, corners[0]),
         }[gesture]
         click(view, *point)
@@ -70,14 +70,16 @@ def test_a_gesture_in_any_view_selects_in_all(explore, rings, gesture, feature):
     assert explorer.selected == views.table._rows.widget.value == feature
     assert same_points(drawn(explorer.cloud._corners), corners)
     assert same_points(drawn(views.diagram._selection), bars)
-    assert drawn(views.graph._highlight)[1:].mean(0) == pytest.approx(_CENTRES[feature])
-    assert drawn(explorer.image._rings)[1:].mean(0) == pytest.approx((birth, death - birth))
+    assert drawn(views.graph._highlight)[1:].mean(0) == pytest.approx(
+        _rings(len(explorer.result.features))[0][feature]
+    )
+    assert drawn(explorer.image._ring)[1:].mean(0) == pytest.approx((birth, death - birth))
 
 
 def test_a_click_on_nothing_clears_the_selection(explore, rings):
     explorer = explore(rings)
     explorer.selected = 0
-    click(explorer.panels["Features"].graph, 0, 0)
+    click(explorer.panels["Features"].graph, 0, 1.49)
     assert explorer.selected is None
 
 
@@ -85,7 +87,7 @@ def test_an_opened_cluster_leads_to_a_members_own_barcode(explore, rings):
     explorer = explore(rings)
     views, graph = explorer.panels["Features"], explorer.result.graph
     for _ in range(2):
-        click(views.graph, *_CENTRES[0])
+        click(views.graph, *_rings(len(explorer.result.features))[0][0])
     inner = (graph.cluster[graph.edges] == 0).all(axis=1).sum()
     assert len(drawn(views.graph._members)) == len(graph.members(0))
     assert len(drawn(views.graph._chords)) == 2 * inner
