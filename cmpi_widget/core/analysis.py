@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget import workers
+from cmpi_widget.core.auto import run_at_best_size, with_history
 from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.filtration import Filtration
@@ -52,10 +53,11 @@ class Analysis:
         elif isinstance(options.sample_size, int):
             result = yield from run.at_size(options.sample_size)
         elif options.sample_size == "paper":
-            result = (yield from search(run.at_size, len(self.cloud))).result
+            selection = yield from search(run.at_size, len(self.cloud))
+            result = with_history(run, selection.result, list(selection.results.values()))
         else:
-            result = yield from run.at_size(min(150, len(self.cloud)))
-        final = replace(result, verdict=judge(result.table["prevalence"]))
+            result = yield from run_at_best_size(run)
+        final = replace(result, verdict=judge(result))
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
 
     def start(self, options: Options, cancel: Event | None = None) -> "Run":

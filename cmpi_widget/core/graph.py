@@ -23,6 +23,7 @@ class Graph:
     centrality: np.ndarray  # its affinity to the rest of its cluster, the paper's d_C(v)
     edges: np.ndarray  # (m, 2) vertices, in order
     affinity: np.ndarray
+    image_death: np.ndarray  # where the two bars die together, in their samples' union
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.sample):,} bars and {len(self.edges):,} matches>"
@@ -98,4 +99,6 @@ def build_graph(barcodes: Sequence[np.ndarray], tiles: Sequence[Tile], affinity:
     number[ranked] = np.arange(len(ranked))
     birth, death = bars[vertices].T
     bar = vertices - firsts[sample]
-    return Graph(sample, bar, birth, death, number[label + 1], centrality, edges, weights)
+    return Graph(
+        sample, bar, birth, death, number[label + 1], centrality, edges, weights, matches[kept, 2]
+    )

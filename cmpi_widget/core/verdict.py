@@ -1,8 +1,21 @@
-"""Which features are real."""
+"""Which features are real, and whether the data can tell."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from cmpi_widget.core.evidence import Evidence, weigh
+
+if TYPE_CHECKING:
+    from cmpi_widget.core.result import Result
+
+# Scores. Noise seldom passes the first, and all but never the last.
+DOUBTFUL, REAL, CERTAIN = 1.6, 2.1, 3.0
+_FEWEST_POINTS = 50  # in a sample, for the absence of features to mean something
+_FEWEST_SAMPLES = 8
 
 
 @dataclass(frozen=True)
@@ -12,9 +25,54 @@ class Verdict:
     advice: str = ""  # what would help, if it is not conclusive
 
 
-def judge(prevalence: np.ndarray) -> Verdict:
-    """The features above the widest gap in prevalence, if that is a factor of three."""
-    leading = np.append(prevalence[:10], 0).clip(0.03)
-    gaps = leading[:-1] / leading[1:]
-    count = int(gaps.argmax()) + 1 if len(gaps) and gaps.max() >= 3 else 0
-    return Verdict(tuple(range(count)), conclusive=count > 0, advice="Try a larger sample_size.")
+class Count(NamedTuple):
+    """A reading of the evidence."""
+
+    real: int  # how many of the strongest features
+    weakest: float  # the score of the last of them
+    rival: float  # the highest score of the others
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Count:
+        scores = evidence.scores.copy()
+        # Beside a much stronger feature, a marginal one is mostly a gap in that feature's surface.
+        scores[1:] *= np.where(scores[1:] < scores[:-1] / 2, REAL / CERTAIN, 1)
+        real = np.flatnonzero(scores >= REAL).max(initial=-1) + 1
+        return cls(int(real), scores[real - 1] if real else np.inf, scores[real:].max(initial=0))
+
+    @property
+    def clear(self) -> bool:
+        return bool(self.weakest >= CERTAIN and self.rival < DOUBTFUL)
+
+
+def judge(result: Result) -> Verdict:
+    evidence = weigh(result)
+    count = Count.of(evidence)
+    advice = _advice(result, evidence, count)
+    return Verdict(tuple(sorted(evidence.features[: count.real].tolist())), not advice, advice)
+
+
+def _advice(result: Result, evidence: Evidence, count: Count) -> str:
+    """Why the count is in doubt and what would help, or nothing."""
+    if len(result.samples) < _FEWEST_SAMPLES:
+        return f"There are too few samples to tell: use at least {_FEWEST_SAMPLES}."
+    if count.weakest < CERTAIN:
+        doubt = f"Feature {evidence.features[count.real - 1]} stands only just above the noise."
+    elif count.rival >= DOUBTFUL:
+        rival = count.real + evidence.scores[count.real :].argmax()
+        doubt = f"Feature {evidence.features[rival]} comes close to being significant."
+    elif not count.real and evidence.points < _FEWEST_POINTS:
+        doubt = f"A sample holds only about {evidence.points:.0f} distinct points."
+    else:
+        return ""
+    searched = result.options["sample_size"] == "auto" and result.options["samples"] is None
+    if not searched and evidence.overlap < 0.9:
+        remedy = 'Try sample_size="auto"'
+    elif evidence.overlap > 0.1:
+        remedy = "More distinct rows would help"
+    else:
+        remedy = f"Try sample_size={2 * result.sample_size}"
+    plain = result.options["metric"] == "euclidean" and result.options["pca"] is None
+    if plain and result.data("A verdict").cloud.shape[1] > 10:
+        remedy += '; against noise in many columns, try pca=10 or metric="diffusion"'
+    return f"{doubt} {remedy}."

@@ -1,0 +1,121 @@
+"""How far each feature stands above the noise of the same run. docs/verdict.md gives the reasons.
+
+Lengths are log(death / birth), so nothing here depends on the data's units.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cmpi_widget.core.graph import Graph
+
+if TYPE_CHECKING:
+    from cmpi_widget.core.result import Result
+
+# A sample with few bars says little about its noise, so this many bars of noise on a surface,
+# the longest kind, are counted in.
+_PRIOR_BARS, _SURFACE_LENGTH = 2, 0.15
+_LONGEST = 10.0  # stands in for the length of a bar that is born at zero
+_FEWEST_IN_CLUSTER, _FEW_PLACES = 4, 10
+_OVERLAP_PAIRS, _OVERLAP_ROWS = 4, 200
+
+
+class Evidence(NamedTuple):
+    features: np.ndarray  # feature numbers, the strongest first
+    scores: np.ndarray  # shared length over the noise level, with all weaker features as noise
+    overlap: float  # the share of a sample's distinct points that another sample has too
+    points: float  # distinct points in a sample
+
+
+def weigh(result: Result) -> Evidence:
+    overlap, points = _overlap(result)
+    graph, count = result.graph, len(result.samples)
+    if not len(result.table["support"]):
+        return Evidence(np.empty(0, int), np.empty(0), overlap, points)
+    births, deaths = np.concatenate(result.barcodes).T
+    if result.degree == 0:
+        births = np.concatenate([_spacings(result.summaries[i]) for i in range(count)])
+    lengths = _length(births, deaths)
+    bar = np.cumsum([0, *map(len, result.barcodes)])[graph.sample] + graph.bar
+
+    # Each match's shared length: from the later birth to the death in the union.
+    shared = _length(births[bar][graph.edges].max(axis=1), graph.image_death) / result.pairs
+    a, b = graph.cluster[graph.edges].T
+    strength = _by_feature(graph, a, shared * (a == b))
+    order = np.argsort(-strength, kind="stable")
+
+    def beyond(owners: np.ndarray, values: np.ndarray, total: float) -> np.ndarray:
+        """What is left of a total without the strongest feature, the strongest two, and so on."""
+        return (total - _by_feature(graph, owners, values)[order].cumsum()).clip(0)
+
+    bars = _PRIOR_BARS + beyond(graph.cluster, np.ones(len(bar)), len(lengths)) / count
+    matched = beyond(np.append(a, b), np.tile(shared, 2) / 2, shared.sum())
+    if result.degree == 0:
+        level = max(np.log(deaths).std(), 0.02)
+    else:
+        length = beyond(graph.cluster, lengths[bar], lengths.sum()) / count
+        typical = (length + _PRIOR_BARS * _SURFACE_LENGTH) / bars
+        luck = 2 * np.minimum(typical, 0.2) + 0.7 * overlap**4 + 2 / result.pairs
+        # The largest of n exponential values is about log n times their mean.
+        level = matched / bars * np.log(bars) + luck * typical
+    scores = strength[order] / level * _seen_together(graph, order, count)
+    return Evidence(order, scores, overlap, points)
+
+
+def _length(births: np.ndarray, deaths: np.ndarray) -> np.ndarray:
+    return np.log(deaths / np.maximum(births, deaths * np.exp(-_LONGEST))).clip(0)
+
+
+def _by_feature(graph: Graph, owners: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.bincount(owners + 1, values, graph.cluster.max() + 2)[1:]
+
+
+def _seen_together(graph: Graph, order: np.ndarray, count: int) -> np.ndarray:
+    """For each k, whether a fifth of the samples show k of the first k features at once.
+
+    Neighbouring loops can be matched as their sum, which makes more clusters than there are loops.
+    """
+    members = _by_feature(graph, graph.cluster, np.ones(len(graph.cluster)))
+    mean = _by_feature(graph, graph.cluster, graph.centrality) / members
+    firm = (graph.cluster >= 0) & (graph.centrality >= mean[graph.cluster] / 2)
+    # Every feature up to k must be in the sample, so a sample counts up to its first gap.
+    place, sample = np.argsort(order)[graph.cluster[firm]], graph.sample[firm]
+    by_place = np.lexsort((place, sample))
+    place, sample = place[by_place], sample[by_place]
+    unbroken = place == np.arange(len(place)) - np.searchsorted(sample, sample)
+    return np.bincount(place[unbroken], minlength=len(order)) >= count / 5
+
+
+def _spacings(summary: Any) -> np.ndarray:
+    """In degree 0, a birth for each bar: the mean edge within the looser of the two parts it joins.
+
+    A part of a few points is an outlier and no cluster; its bar gets no length.
+    """
+    deaths = summary.bars[:, 1]
+    if len(deaths) < min(_FEW_PLACES, len(summary.ranks) / _FEWEST_IN_CLUSTER):
+        return np.zeros(len(deaths))  # a few places, each repeated
+    spacings = deaths.copy()
+    sizes, totals = [1] * len(summary.ranks), [0.0] * len(summary.ranks)
+    order = len(deaths) - 1 - np.argsort(deaths[::-1], kind="stable")  # ties: the younger first
+    for bar, (a, b) in zip(order.tolist(), summary.points[order].tolist(), strict=True):
+        if min(sizes[a], sizes[b]) >= _FEWEST_IN_CLUSTER:
+            spacings[bar] = max(totals[a] / (sizes[a] - 1), totals[b] / (sizes[b] - 1))
+        sizes[b] += sizes[a]
+        totals[b] += totals[a] + deaths[bar]
+    return spacings
+
+
+def _overlap(result: Result) -> tuple[float, float]:
+    """Equal rows count as one point: repeats and rounding make noise recur as shared rows do."""
+    space, shares, points = result.data("A verdict").space, [], []
+    for first, second in zip(result.samples[:_OVERLAP_PAIRS], result.samples[1:], strict=False):
+        first = np.unique(first)
+        some = first[:: -(-len(first) // _OVERLAP_ROWS)]
+        rows = np.concatenate([first, second])
+        equal = (space.between(some, rows) == 0) | (some[:, None] == rows)
+        weight = 1 / equal[:, : len(first)].sum(axis=1)
+        shares.append(np.average(equal[:, len(first) :].any(axis=1), weights=weight))
+        points.append(weight.mean() * len(first))
+    return float(np.mean(shares)), float(np.mean(points))
