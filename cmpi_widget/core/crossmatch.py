@@ -20,6 +20,7 @@ _TABLE_ROWS = 4000
 _CACHED_TABLE_ROWS = 1000  # a table up to this size stays in the processor's cache
 _SECONDS_PER_SENT_DISTANCE = 8e-9
 _NO_PATCH = Table(np.empty((0, 0)))
+_SECONDS_TO_FEED = {True: 0.006, False: 0.02}  # a tile to a worker, by whether it is the pool's
 _POOL_PAYS_AFTER = {True: 0.15, False: 3.0}  # seconds of work, by whether the pool is warm
 
 
@@ -66,7 +67,7 @@ class CrossMatch:
             yield from _tabulate(patch, table)
             patch = self._patch = Table(table)
         self._pair_seconds = cost.pair_seconds(self._size, self.degree, patch.seconds_per_distance)
-        self._side = cost.tile_side(self._pair_seconds)
+        self._side = max(cost.tile_side(self._pair_seconds), self._side_for_many_workers(options))
 
         missing = [i for i in range(len(self.samples)) if i not in self.summaries]
         seniority = {}
@@ -138,6 +139,14 @@ class CrossMatch:
         if rows > _TABLE_ROWS or rows**2 > 2 * (self.total - self.done + 1) * self._size**2:
             return False
         return rows <= _CACHED_TABLE_ROWS or patch.seconds_per_distance > 2e-8
+
+    def _side_for_many_workers(self, options: Options) -> int:
+        """Tiles long enough for this one process to keep every worker fed, yet four for each."""
+        if self.filtration.space.metric == "precomputed" and len(self.rows) > _TABLE_ROWS:
+            return 1  # here the distances to send grow as fast as the work
+        count = workers.worker_count(options.n_jobs, options.executor)
+        feeding = count * _SECONDS_TO_FEED[options.executor is None] / self._pair_seconds
+        return math.isqrt(int(min(feeding, (self.total - self.done) / (4 * count))))
 
     def _workers_pay(self, options: Options) -> bool:
         if options.executor is not None:

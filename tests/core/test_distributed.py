@@ -14,7 +14,7 @@ import pytest
 
 import cmpi_widget as cw
 from cmpi_widget import workers
-from cmpi_widget.core import cost
+from cmpi_widget.core import cost, crossmatch
 from cmpi_widget.core.analysis import Analysis
 from cmpi_widget.core.options import Options
 
@@ -28,6 +28,7 @@ JOB = {"sample_size": 100, "n_samples": 24}
 def small_tiles(monkeypatch):
     """Many tiles from little work."""
     monkeypatch.setattr(cost, "tile_side", lambda seconds: 3)
+    monkeypatch.setattr(crossmatch, "_SECONDS_TO_FEED", {True: 0, False: 0})
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +91,18 @@ def test_a_task_carries_only_its_tiles_samples(local):
         assert_same(cw.cmpi(X, executor=executor, **JOB), local)
     assert len(sizes) > 30
     assert max(sizes) < X[: 24 * 100].nbytes * 0.75
+
+
+def test_many_workers_get_longer_tiles(local, monkeypatch):
+    def tiles(executor):
+        with executor:
+            steps = list(Analysis(X).run(Options(executor=executor, **JOB)))
+        assert_same(steps[-1].result(), local)
+        return len({step.done for step in steps})
+
+    short = tiles(ThreadPoolExecutor(3))
+    monkeypatch.setitem(crossmatch._SECONDS_TO_FEED, False, 1)
+    assert 4 * 3 <= tiles(ThreadPoolExecutor(3)) < short
 
 
 def test_cancelling_one_analysis_leaves_another(local):
