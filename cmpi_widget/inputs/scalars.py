@@ -1,17 +1,8 @@
 """Checks of the single numbers that options hold."""
 
 import math
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
-
-
-def require_count(name: str, value: Any, least: int = 1) -> int:
-    """`value` as an int, provided it is a whole number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
-    if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}.")
-    return int(value)
 
 
 def require_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
