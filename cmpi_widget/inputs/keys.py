@@ -12,11 +12,11 @@ class SeveralArrays(ValueError):
 
     def __init__(self, keys: Shapes) -> None:
         super().__init__(keys)
-        self.keys = dict(keys)
+        self.keys, self.listing = dict(keys), f"several arrays: {_listed(keys)}"
 
     def __str__(self) -> str:
         return (
-            f"The file holds several arrays: {_listed(self.keys)}. Choose one with the key option, "
+            f"The file holds {self.listing}. Choose one with the key option, "
             f"as in read(path, key={next(iter(self.keys))!r})."
         )
 

@@ -1,0 +1,217 @@
+"""The `cmpi` command: `cmpi run FILE` and `cmpi lab [FILE]`."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import cmpi_widget as cw
+
+_READING = ("key", "columns", "labels", "transpose", "header", "decimal", "encoding")
+_FIGURES = (".png", ".svg", ".pdf")
+_RUNNERS_UP = 5
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"cmpi: {_printable(message)} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    known, unknown = parser.parse_known_args(arguments)
+    options = vars(known)
+    command = options.pop("command")
+    if unknown and command == "run":
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    try:
+        if command == "run":
+            _run(options)
+        else:
+            _lab(options.get("file"), unknown)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except BrokenPipeError:  # as from `| head`; Python's last flush must not complain again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (ValueError, TypeError) as error:
+        return _fail(str(error))
+    except Exception as error:
+        return _fail(f"{type(error).__name__}: {error}")
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"cmpi: {_printable(message)}", file=sys.stderr)
+    return status
+
+
+def _printable(text: str) -> str:
+    """One line, in which a file's own text cannot steer the terminal."""
+    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+    encoding = sys.stdout.encoding or "utf-8"
+    return line.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _or_word(number: Callable[[str], Any]) -> Callable[[str], Any]:
+    def number_or_word(text: str) -> Any:
+        return text if text.isalpha() else number(text)
+
+    number_or_word.__name__ = number.__name__  # for argparse's message
+    return number_or_word
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="cmpi", description=cw.__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser(
+        "run",
+        help="analyse a file and print the answer",
+        usage="cmpi run FILE [options]",
+        argument_default=argparse.SUPPRESS,  # so that the defaults are those of `read` and `cmpi`
+    )
+    run.add_argument("file", type=Path, metavar="FILE", help="a data file or a saved .cmpi result")
+
+    add = run.add_argument_group("reading").add_argument
+    add("--key", help="the array or sheet, in a file with several")
+    add("--columns", type=_names, metavar="A,B", help="the coordinates, by name or position from 0")
+    add("--labels", type=_names, metavar="A,B", help="numeric columns that are no coordinates")
+    add("--transpose", action="store_true", help="each column of the file is a point")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", help="of a text file that is not UTF-8")
+
+    add = run.add_argument_group("analysis").add_argument
+    add(
+        "--degree", type=int, metavar="D", help="0 for clusters, 1 for loops (default), 2 for voids"
+    )
+    add(
+        "-s", "--sample-size", type=_or_word(int), metavar="S", help="rows, auto (default) or paper"
+    )
+    add("-n", "--n-samples", type=int, metavar="N", help="how many samples (default 50)")
+    add("--metric", help="euclidean (default), cosine, diffusion, precomputed, or another")
+    add("--pca", type=int, metavar="K", help="keep K principal components first")
+    add("--affinity", metavar="A", help="A (default), B, C or D")
+    add("--sigma", type=_or_word(float), help="the width of the image's spots (default auto)")
+    add("--resolution", type=int, metavar="R", help="the image's pixels a side (default 500)")
+    add("--seed", type=int, help="of the random samples (default 0)")
+    add("-j", "--n-jobs", type=int, metavar="J", help="worker processes (default: every core)")
+    add("--checkpoint", type=Path, metavar="FILE", help="keep finished pairs here, and resume")
+
+    add = run.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON, with every feature")
+    add("--save", type=Path, metavar="FILE", help="write the result, as .cmpi")
+    add("--figure", type=Path, metavar="FILE", help="write a figure, as .png, .svg or .pdf")
+    add("--report", type=Path, metavar="FILE", help="write a self-contained HTML report")
+
+    lab = commands.add_parser(
+        "lab",
+        help="open JupyterLab, with the Explorer on a file",
+        epilog="Other options go to JupyterLab. Write them with =, as in --port=8890.",
+    )
+    lab.add_argument("file", type=Path, nargs="?", metavar="FILE", help="data or a saved result")
+    return parser
+
+
+def _run(options: dict[str, Any]) -> None:
+    path, as_json = options.pop("file"), options.pop("json", False)
+    outputs = {kind: options.pop(kind) for kind in ("save", "figure", "report") if kind in options}
+    _check_outputs(outputs, path)
+    result = _result(path, options)
+    if "save" in outputs:
+        result.save(outputs["save"])
+    if "figure" in outputs:
+        result.plot().savefig(outputs["figure"], dpi=200)
+    if "report" in outputs:
+        from cmpi_widget.figures.report import report_html
+
+        outputs["report"].write_text(report_html(result, path.name), "utf-8", "replace")
+    print(_as_json(result) if as_json else _as_text(result))
+
+
+def _check_outputs(outputs: dict[str, Path], source: Path) -> None:
+    """Refuse now what would otherwise fail after a long run, or destroy the data."""
+    suffixes = {"save": (".cmpi",), "figure": _FIGURES, "report": (".html", ".htm")}
+    for kind, path in outputs.items():
+        if path.resolve() == source.resolve():
+            raise ValueError(f"--{kind} would overwrite the input. Choose another name.")
+        if path.suffix.lower() not in suffixes[kind]:
+            raise ValueError(f"--{kind} needs a name that ends in {' or '.join(suffixes[kind])}.")
+        if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise ValueError(
+                f"Cannot write {path}. Choose a file in a folder that you can write to."
+            )
+
+
+def _result(path: Path, options: dict[str, Any]) -> Any:
+    if path.suffix.lower() == ".cmpi":
+        if options:
+            flag = next(iter(options)).replace("_", "-")
+            raise ValueError(f"--{flag} needs the data, and {path.name} is a saved result.")
+        return cw.load(path)
+    from cmpi_widget.inputs.read import SeveralArrays
+
+    try:
+        cloud = cw.read(path, **{name: options.pop(name) for name in _READING if name in options})
+    except SeveralArrays as several:
+        raise ValueError(f"{path.name} holds {several.listing}. Choose one with --key.") from None
+    if cloud.precomputed:
+        options.setdefault("metric", "precomputed")
+    return cw.cmpi(cloud, progress="auto" if sys.stderr.isatty() else False, **options)
+
+
+def _features(result: Any) -> list[dict[str, Any]]:
+    """The rows of `result.features`, without the time that pandas takes to import."""
+    columns = {name: values.tolist() for name, values in result.table.items()}
+    significant = set(result.verdict.significant)
+    return [
+        {"feature": k, **dict(zip(columns, row, strict=True)), "significant": k in significant}
+        for k, row in enumerate(zip(*columns.values(), strict=True))
+    ]
+
+
+def _as_json(result: Any) -> str:
+    facts = ("answer", "betti", "conclusive", "degree", "sample_size", "n_rows", "columns", "notes")
+    summary = {name: getattr(result, name) for name in (*facts, "options")}
+    return json.dumps({**summary, "features": _features(result)}, default=lambda x: x.item())
+
+
+def _as_text(result: Any) -> str:
+    from cmpi_widget.figures.report import data_sentences
+
+    def spelled(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return f"{value:#.3g}".rstrip(".") if isinstance(value, float) else str(value)
+
+    lines = [result.answer, *map(_printable, data_sentences(result))]
+    features = _features(result)
+    if shown := features[: max(result.verdict.significant, default=-1) + 1 + _RUNNERS_UP]:
+        rows = [list(shown[0]), *([spelled(value) for value in row.values()] for row in shown)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines += ["", *("  ".join(map(str.rjust, row, widths)) for row in rows)]
+    if len(features) > len(shown):
+        lines.append(f"and {len(features) - len(shown):,} less prevalent features (see --json)")
+    return "\n".join(lines)
+
+
+def _lab(path: Path | None, arguments: list[str]) -> None:
+    """The plugin writes and runs the notebook, as it does for the file browser."""
+    settings = {}
+    if path is not None:
+        path.stat()
+        settings["tornado_settings"] = {"page_config_data": {"cmpiFile": str(path.absolute())}}
+        arguments = ["--LabApp.default_url=/lab?cmpi=open", *arguments]
+    from jupyterlab.labapp import LabApp
+
+    LabApp.launch_instance(arguments, **settings)
