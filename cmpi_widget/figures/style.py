@@ -11,6 +11,7 @@ FAINT = "#9AA0A6"
 PREVALENT = "#3D9BE9"
 PERSISTENT = "#E8613C"
 COLOUR_MAPS = ("magma", "viridis", "cividis", "Blues", "Greys")
+COMPONENTS = ("component 1", "component 2")
 FEATURE_NOUNS = ("cluster", "loop", "void")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from cmpi_widget.figures.image import plot_image
 from cmpi_widget.figures.style import (
     COLOUR_MAPS,
+    COMPONENTS,
     FAINT,
     FEATURE_COLOURS,
     feature_colours,
@@ -26,11 +27,12 @@ _MOST_VECTOR_DOTS = 5000
 
 
 def plot_result(
-    result: Any, *, selected: int | None = None, colour_map: str = COLOUR_MAPS[0]
+    result: Any, *, selected: int | None = None, colour_map: str = COLOUR_MAPS[0], scene: Any = None
 ) -> "Figure":
     """Four panels under the result's answer.
 
     The cloud shows the cycle of feature `selected`, or else those of the significant features.
+    It is drawn from the result's layout, or from the Explorer's `scene`.
     """
     from cmpi_widget.figures.canvas import new_figure
 
@@ -38,12 +40,12 @@ def plot_result(
     (image, cloud), (diagrams, ranking) = figure.subplots(2, 2)
     figure.suptitle(textwrap.fill(result.answer, 105), x=0.01, ha="left", parse_math=False)
     plot_image(result.image, image, colour_map=colour_map)
-    _plot_cloud(result, featured(result, selected), cloud)
+    _plot_cloud(result, featured(result, selected), scene, cloud)
     _plot_diagrams(result, diagrams)
     _plot_ranking(result.features, ranking)
     titles = {
         image: "Cross-matched prevalence image",
-        cloud: "Sampled rows",
+        cloud: "Cloud",
         diagrams: "Diagrams of the samples",
         ranking: "Features by prevalence",
     }
@@ -58,21 +60,26 @@ def _plot_dots(ax: "Axes", points: np.ndarray, colour: str, size: float, alpha: 
     ax.plot(*points.T, "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=many)
 
 
-def _plot_cloud(result: Any, features: list[int], ax: "Axes") -> None:
+def _plot_cloud(result: Any, features: list[int], scene: Any, ax: "Axes") -> None:
     from matplotlib.collections import LineCollection
-    from pandas import Index
 
-    positions, rows = result.layout.positions, Index(result.layout.rows)
-    _plot_dots(ax, positions, FAINT, 3, 0.5)
+    def place(rows: np.ndarray) -> np.ndarray:
+        if scene is not None:
+            return scene.place(rows)
+        return result.layout.positions[np.searchsorted(result.layout.rows, rows)]
+
+    _plot_dots(ax, result.layout.positions if scene is None else scene.points, FAINT, 3, 0.5)
     for feature, colour in zip(features, feature_colours(features), strict=True):
         cycle = result.cycle(feature)
-        places = rows.get_indexer(cycle.ravel()).reshape(cycle.shape)
-        sides = positions[simplex_edges(places)]
+        sides = place(simplex_edges(cycle).ravel()).reshape(-1, 2, 2)
         width = 2 if cycle.shape[1] == 2 else 0.6
         ax.add_collection(LineCollection(list(sides), colors=colour, linewidths=width, zorder=3))
-        _plot_dots(ax, positions[np.unique(places)], colour, 5, 1)
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.set(xlabel="component 1", ylabel="component 2")
+        _plot_dots(ax, place(np.unique(cycle)), colour, 5, 1)
+    if scene is None or scene.equal_units:
+        ax.set_aspect("equal", adjustable="datalim")
+    names = COMPONENTS if scene is None else scene.axes
+    ax.set_xlabel(names[0], parse_math=False)
+    ax.set_ylabel(names[1], parse_math=False)
 
 
 def _plot_diagrams(result: Any, ax: "Axes") -> None:

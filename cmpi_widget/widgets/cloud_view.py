@@ -41,13 +41,13 @@ class CloudView(Card):
         hint = "Your rows in two dimensions. Features are found in all dimensions."
         tools = self._projection.widget, self._colour.widget
         super().__init__("Cloud", self.plot, *tools, hint=hint)
-        self.children = (self.header, self.plot, self._column_bar, self.caption)
+        self.children = (*self.children[:2], self._column_bar, *self.children[2:])
         self.add_class("cmpi-cloud")
         self.plot.on_click(self._pick)
         self.watch(model, "cloud scene projection", self._draw_projection)
         self.watch(model, "scene colour_by result", self._draw_colour_choice)
         self.watch(model, "scene tint", self._draw_points)
-        self.watch(model, "scene shown selected colour_by", self._draw_cycles)
+        self.watch(model, "scene tint shown selected", self._draw_cycles)
         for runner in (model.placing, model.tinting):
             self.watch(runner, "status", self._write_caption)
 
@@ -106,7 +106,7 @@ class CloudView(Card):
         owners = np.repeat(features, [len(pairs) for pairs in ends])
 
         loops = bool(features) and result.degree == 1
-        plain = model.colour_by is None  # on a coloured cloud, ink stands out best
+        plain = not model.tint.key  # on a coloured cloud, ink stands out best
         self._halo.segments(sides if loops and plain else [], PAPER, 0.8)
         self._sides.mark.stroke_width = (2.5 if plain else 1.5) if loops else 0.8
         self._sides.segments(sides, feature_colours(owners) if plain else INK)

@@ -1,6 +1,7 @@
 """The controls for the options of an analysis."""
 
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -105,6 +106,7 @@ def _apply(model: Model, name: str, value: Any) -> None:
         model.update(**{name: value})
     except (ValueError, TypeError) as error:
         model.runner.fail(error)
+        model.options = copy(model.options)  # so that the control shows the valid value again
 
 
 def _parsed(typed: str) -> Any:

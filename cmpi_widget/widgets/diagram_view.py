@@ -19,8 +19,7 @@ class DiagramView(Card):
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        # By falling length; the first `_count` are drawn.
-        self._bars, self._features, self._count = np.empty((0, 2)), np.empty(0, int), 0
+        self._bars, self._features = np.empty((0, 2)), np.empty(0, int)  # by falling length
         self.plot = Plot("birth", "death")
         self._diagonal = self.plot.layer(1)
         # The grey layer holds every bar and so is not sent again as clusters form above it.
@@ -58,25 +57,36 @@ class DiagramView(Card):
         wanted = np.flatnonzero((model.sample is None) | (samples == model.sample))
         longest = wanted[np.argsort(bars[wanted, 0] - bars[wanted, 1], kind="stable")]
         self._bars, self._features = bars[longest], features[longest]
-        most = _MOST[model.bar_style]
-        self._count = min(most, len(longest))
+        self._drawn = drawn = self._thinned()
 
         self._frame(bars)
-        colours = feature_colours(self._features[: self._count])
-        leading = np.flatnonzero(colours != FAINT)
+        colours = feature_colours(self._features)
+        leading = self._visible(colours != FAINT)
         leading = leading[np.argsort(-self._features[leading], kind="stable")]
-        self._put(self._grey, np.arange(self._count), FAINT, 0.4)
+        self._put(self._grey, drawn, FAINT, 0.4)
         self._put(self._coloured, leading, colours[leading], 0.85)
         self._draw_selection()
         source = f"{count} samples" if model.sample is None else f"sample {model.sample}"
-        some = f"The longest {most:,} of " if len(wanted) > most else ""
+        some = f"{len(drawn):,} of " if len(drawn) < len(wanted) else ""
         self.say("" if result is None else f"{some}{len(wanted):,} bars of {source}")
+
+    def _thinned(self) -> np.ndarray:
+        """The bars to draw: the longest and, in a diagram, an even share of the others."""
+        count, most = len(self._bars), _MOST[self._model.bar_style]
+        if count <= most or self._as_barcode:
+            return np.arange(min(count, most))
+        others = np.linspace(most // 3, count - 1, most - most // 3, dtype=int)
+        return np.concatenate([np.arange(most // 3), others])
+
+    def _visible(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen bars that have a place. In a diagram, even those thinned away have one."""
+        return np.flatnonzero(chosen[: len(self._drawn)] if self._as_barcode else chosen)
 
     def _frame(self, bars: np.ndarray) -> None:
         """Fit the axes to all samples, so that they stay put from one sample to the next."""
         low, high = (bars.min(), bars.max()) if len(bars) else (0.0, 1.0)
         low, high = low - 0.04 * (high - low), high + 0.04 * (high - low)
-        barcode, count = self._as_barcode, max(self._count, 1)
+        barcode, count = self._as_barcode, max(len(self._drawn), 1)
         self.plot.limits(low, high, *((count + 1, -1 - count / 50) if barcode else (low, high)))
         self.plot.label(*(("edge length", "bars by length") if barcode else ("birth", "death")))
         self._diagonal.segments([] if barcode else [(low, low), (high, high)])
@@ -94,18 +104,17 @@ class DiagramView(Card):
             layer.dots(self._bars[which], colours, opacity)
 
     def _draw_selection(self) -> None:
-        selected = self._model.selected
-        features = self._features
-        # Dots need no rank, so a selected feature shows even if its bars were thinned away.
-        count = self._count if self._as_barcode else len(features)
-        members = np.flatnonzero(features[:count] == selected)
+        members = self._visible(self._features == self._model.selected)
         self._put(self._outline, members, INK)
-        self._put(self._selection, members, feature_colours(features[members]))
+        self._put(self._selection, members, feature_colours(self._features[members]))
 
     def _pick(self, x: float, y: float) -> None:
-        points = self._bars[: self._count]
+        matched = self._visible(self._features >= 0)
+        points = self._bars[matched]
         if self._as_barcode:
-            points = np.column_stack([np.clip(x, *points.T), np.arange(len(points))])
-        matched = np.flatnonzero(self._features[: self._count] >= 0)
-        hit = self.plot.nearest(points[matched], x, y)
+            points = np.column_stack([np.clip(x, *points.T), matched])
+        # Coloured bars lie on top, so they take a click that grey ones would win by a hair.
+        leading = np.flatnonzero(feature_colours(self._features[matched]) != FAINT)
+        top = self.plot.nearest(points[leading], x, y, reach=0.015)
+        hit = self.plot.nearest(points, x, y) if top is None else leading[top]
         self._model.selected = None if hit is None else self._features[matched[hit]]

@@ -1,6 +1,7 @@
 """The Explorer: every view of one analysis, linked, and filled in from the background."""
 
 import os
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -56,24 +57,24 @@ class Explorer(Dashboard):
         self.tabs = styled(ipw.ToggleButtons(options=list(TABS)), "cmpi-tabs")
         self.panels: dict[str, Panel] = {}
         self._pages = Panel()
+        self._views = Panel(row(self.image, self.cloud), self.tabs, self._pages)
         super().__init__(
             Headline(model),
             self.controls,
             box("cmpi-bar", self.status, self._resume),
-            row(self.image, self.cloud),
-            self.tabs,
-            self._pages,
+            self._views,
             runner=model.runner,
             still=lambda: export.figure(model),
         )
         self.watch(self.tabs, "value", self._open_tab)
         self.watch(model.runner, "status", self._offer_resume)
-        self.watch(model, "selected colour_map", self._restyle_still)
+        self.watch(model, "selected colour_map scene", self._restyle_still)
         # So that `explorer.observe(callback, "selected")` works as on any widget.
         model.observe(self.notify_change, ["selected", "result"])
         self.on_close(lambda: model.unobserve(self.notify_change, ["selected", "result"]))
         self.on_close(model.stop)
         self._begin(X, labels, embedding)
+        self.watch(model.runner, "status", lambda: show(self._views, model.source is not None))
 
     @property
     def result(self) -> Result | None:
@@ -140,8 +141,7 @@ class Explorer(Dashboard):
             self.children = (self.children[0], self.picker, *self.children[1:])
             if X is None:
                 return
-            X = self.picker.file_source(os.fspath(X))
-            X.labels, X.embedding = labels, embedding
+            X = replace(self.picker.file_source(os.fspath(X)), labels=labels, embedding=embedding)
         self.model.open(X, labels=labels, embedding=embedding)
 
     def _open_tab(self) -> None:

@@ -25,13 +25,15 @@ FORMATS = {
 
 
 def figure(model: Model) -> Any:
-    """The finished result with the current selection and colours, or None."""
+    """The finished result with the current selection, projection and colour map, or None."""
     from cmpi_widget.figures.summary import plot_result
 
     with DRAWING:
-        result, colour_map = model.result, model.colour_map
+        result, colour_map, scene = model.result, model.colour_map, model.scene
         selected = model.selected if model.shown is result else None
-    return None if result is None else plot_result(result, selected=selected, colour_map=colour_map)
+    if result is None:
+        return None
+    return plot_result(result, selected=selected, colour_map=colour_map, scene=scene)
 
 
 def contents(model: Model, kind: str) -> bytes:
@@ -73,7 +75,7 @@ class ExportPanel(Panel):
         line = Card("Python", self._code)
         line.say("Gives this result again, after import cmpi_widget as cw. Click to select it.")
         super().__init__(Card("Files", files), line)
-        self.watch(model, "result selected colour_map", self._draw)
+        self.watch(model, "result selected colour_map scene", self._draw)
         self.on_close(self.runner.cancel)
 
     def _draw(self) -> None:

@@ -61,9 +61,11 @@ class Panel(ipw.Box):
         self._carry_theme()
         display(self._repr_mimebundle_(), raw=True)
 
-    def _carry_theme(self) -> None:
+    def _carry_theme(self, **shared: Any) -> None:
+        """Bring the style sheet along, for wherever this panel is put."""
         if not any("cmpi-theme" in child._dom_classes for child in self.children):
-            self.children = (*self.children, styled(ipw.HTML(_style_sheet()), "cmpi-theme"))
+            theme = ipw.HTML(_style_sheet(), _dom_classes=["cmpi-theme"], **shared)
+            self.children = (*self.children, theme)
 
 
 class Dashboard(Panel):
@@ -110,6 +112,7 @@ class Card(Panel):
         self.header = box("cmpi-card-head", styled(ipw.HTML(heading), "cmpi-title"), *tools)
         self.caption = styled(ipw.HTML(), "cmpi-caption")
         super().__init__(self.header, body, self.caption, classes="cmpi-card")
+        self._carry_theme(layout=self.caption.layout, style=self.caption.style)
 
     def say(self, words: str) -> None:
         """Put plain text under the view."""

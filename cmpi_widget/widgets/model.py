@@ -1,7 +1,7 @@
 """The Explorer's state. It works without a display; views draw it and forward gestures to it."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from threading import Event
@@ -54,6 +54,7 @@ class Model(HasTraits):
         self.result_options = self.options  # those of `result`
         self.runner, self.placing, self.tinting = Runner(), Runner(), Runner()
         self._adopted = False
+        self._asked = options  # since the data was opened; they override a result's own
         self.runner.observe(self._fall_back, "status")
 
     def open(self, data: Any, *, labels: Any = None, embedding: Any = None, **changes: Any) -> None:
@@ -65,8 +66,8 @@ class Model(HasTraits):
         with DRAWING:
             if self._adopted:  # drop the options that belong to the earlier data
                 own = {"samples": None, "metric": "euclidean", "weights": None, "pca": None}
-                changes = own | changes
-            self.options = replace(self.options, **changes)
+                self.options, self._asked = replace(self.options, **own), {}
+            self._set_options(changes)
             self.stop()
             self.source, self._adopted = source, False
             with self.hold_trait_notifications():
@@ -80,7 +81,7 @@ class Model(HasTraits):
         if changes.keys() & {"sample_size", "n_samples", "seed"}:
             changes.setdefault("samples", None)
         with DRAWING:
-            self.options = replace(self.options, **changes)
+            self._set_options(changes)
             self.run()
 
     def run(self) -> None:
@@ -186,6 +187,10 @@ class Model(HasTraits):
             raise ValueError(f"colour_by must be None or one of {names}; got {proposal.value!r}.")
         return by
 
+    def _set_options(self, changes: dict[str, Any]) -> None:
+        self.options = replace(self.options, **changes)
+        self._asked |= changes
+
     def _job(self, source: Source, cancel: Event) -> Iterator[Any]:
         if not self._adopted:
             yield Step("Reading and checking the data")
@@ -193,23 +198,22 @@ class Model(HasTraits):
         with DRAWING:
             if cancel.is_set():
                 return
-            fresh = not self._adopted
-            if fresh:
+            if not self._adopted:
                 self._adopt(source)
-            options, result = self.options, self.result
-            same_graph = result is not None and _differ_only_in_looks(options, self.result_options)
-        if fresh and source.result is not None:
-            yield Step("Drawing", finished=True, result=partial(_prepared, source.result))
-        elif same_graph:
-            looks = result.options | {name: getattr(options, name) for name in _LOOKS}
-            redrawn = replace(result, options=looks, known_image=None)
-            yield Step("Drawing", finished=True, result=partial(_prepared, redrawn))
+            options, known = self.options, self.result or source.result
+            same_graph = known is not None and _same_graph(options, self.result_options)
+        if same_graph:
+            looks = known.options | {name: getattr(options, name) for name in _LOOKS}
+            if looks != known.options:
+                known = replace(known, options=looks, known_image=None)
+            yield Step("Drawing", finished=True, result=partial(_prepared, known))
         elif source.analysis is None:
             raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
         else:
             cost = estimate(source.analysis.cloud, options)
             with DRAWING:
                 self.cost = self.cost if cancel.is_set() else cost
+            yield Step("Preparing the distances")
             for step in source.analysis.run(options, cancel):
                 yield replace(step, result=lambda step=step: _prepared(step.result()))
 
@@ -217,7 +221,8 @@ class Model(HasTraits):
         """Take in data that has just been read."""
         cloud = None if source.analysis is None else source.analysis.cloud
         if source.result is not None:
-            self.options = replace(self.options, **options_of(source.result))
+            self.result_options = Options(**options_of(source.result))
+            self.options = replace(self.result_options, **self._asked)
         elif cloud is not None and cloud.is_distance_matrix:
             self.options = replace(self.options, metric="precomputed")
         self._adopted = True
@@ -299,16 +304,14 @@ def _prepared(result: Result | None) -> Result | None:
     return result
 
 
-def _differ_only_in_looks(a: Options, b: Options) -> bool:
-    def same(x: Any, y: Any) -> bool:
-        return x is y or (isinstance(x, str | int) and isinstance(y, str | int) and x == y)
-
+def _same_graph(a: Options, b: Options) -> bool:
+    """Whether two sets of options differ at most in how the image looks and where pairs run."""
     # Checking copies the samples, so those are compared by value.
-    if (a.samples is None) != (b.samples is None) or a.n_samples != b.n_samples:
-        return False
-    names = [field.name for field in fields(a) if field.name not in (*_LOOKS, "samples")]
-    return all(map(np.array_equal, a.samples or (), b.samples or ())) and all(
-        same(getattr(a, name), getattr(b, name)) for name in names
+    return (
+        a.plain() | dict.fromkeys(_LOOKS) == b.plain() | dict.fromkeys(_LOOKS)
+        and a.metric == b.metric
+        and a.weights is b.weights
+        and all(map(np.array_equal, a.samples or (), b.samples or ()))
     )
 
 

@@ -82,7 +82,7 @@ class DataPicker(Panel):
         make = partial(getattr(datasets, name), **keywords)
         code = f"cw.datasets.{name}({', '.join(f'{k}={v}' for k, v in keywords.items())})"
         load = (lambda: make().reshape(-1, *picture)) if picture else make
-        self._open(self.example, Source(load, code), degree=degree, sample_size="auto")
+        self._open(self.example, Source(load, code), degree=degree)
 
     def _open_variable(self, name: str) -> None:
         def load() -> Any:

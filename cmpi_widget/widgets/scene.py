@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, feature_colours
+from cmpi_widget.figures.style import COMPONENTS, FAINT, FEATURE_COLOURS, feature_colours
 from cmpi_widget.inputs.cloud import Cloud
 from cmpi_widget.inputs.pca import principal_components
 from cmpi_widget.inputs.projection import fitting_rows, native_rows, row_entries
@@ -17,7 +17,6 @@ from cmpi_widget.widgets.source import Source
 MOST_ROWS = 4000
 _MOST_ENTRIES = 1 << 24  # read from a wide cloud for one picture
 _FEWEST_ROWS = 500
-_COMPONENTS = ("component 1", "component 2")
 
 Projection = str | tuple[int, int]  # "pca", "embedding", or two column numbers
 
@@ -53,7 +52,7 @@ def place_rows(source: Source, projection: Projection) -> Scene:
     elif projection == "embedding":
         place, axes = source.embedding.__getitem__, ("embedding 1", "embedding 2")
     else:
-        place, axes = principal_components(cloud, 2).rows, _COMPONENTS
+        place, axes = principal_components(cloud, 2).rows, COMPONENTS
     most = np.clip(_MOST_ENTRIES // row_entries(cloud), _FEWEST_ROWS, MOST_ROWS)
     rows = fitting_rows(cloud, int(most))
     points = place(rows)
@@ -79,7 +78,7 @@ def result_scene(result: Any, labels: pd.DataFrame | None) -> Scene:
     def place(wanted: np.ndarray) -> np.ndarray:
         return positions[index.get_indexer(wanted)]
 
-    return Scene(rows, positions[shown], _COMPONENTS, place, labels)
+    return Scene(rows, positions[shown], COMPONENTS, place, labels)
 
 
 def telling_label(labels: pd.DataFrame) -> str | None:

@@ -53,7 +53,7 @@ def _row(number: int, feature: Any) -> str:
     bar = f'<i style="width:{feature.prevalence:.0%};background:{feature_colours(number)}"></i>'
     cells = (
         f"{number}{' ✓' * feature.significant}",
-        f'<div class="cmpi-meter">{feature.prevalence:.2f}<span>{bar}</span></div>',
+        f'<div class="cmpi-meter">{feature.prevalence:.3f}<span>{bar}</span></div>',
         f"{feature.birth:.3g}",
         f"{feature.persistence:.2g}",
         feature.support,

@@ -113,7 +113,7 @@ _KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kern
 
 
 @contextmanager
-def running_lab(folder: Path, application="jupyterlab"):
+def running_lab(folder: Path):
     """Start a server and a browser that keep all their files in `folder`."""
     from playwright.sync_api import sync_playwright
 
@@ -133,7 +133,7 @@ def running_lab(folder: Path, application="jupyterlab"):
         "JUPYTERLAB_WORKSPACES_DIR": str(folder / "workspaces"),
         "IPYTHONDIR": str(folder / "ipython"),
     }
-    command = [sys.executable, "-m", application, "--no-browser", "--allow-root"]
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
     command += ["--ip=127.0.0.1", f"--port={_free_port()}", f"--ServerApp.root_dir={root}"]
     command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
     with (folder / "server.log").open("w") as log:

@@ -121,6 +121,7 @@ def test_errors_are_shown_and_the_widget_goes_on(explore, eight):
     good = explorer.result
     explorer.controls.fields["sample_size"].value = "lots"
     assert "sample_size" in explorer.error and "'lots'" in explorer.error
+    assert explorer.controls.fields["sample_size"].value == "60"
     explorer.controls.fields["pca"].value = "9"
     explorer.wait()
     assert "pca" in explorer.error and explorer.result is good
@@ -221,6 +222,22 @@ def test_a_result_opens_without_recomputing(explore, eight, matched_pairs):
     explorer.update(n_samples=11)
     explorer.wait()
     np.testing.assert_array_equal(explorer.result.barcodes[0], result.barcodes[0])
+
+
+def test_options_given_with_a_result_override_its_own(eight):
+    result = cw.cmpi(eight, **QUICK)
+    explorer = cw.explore(result, n_samples=12)
+    explorer.update(sigma=0.3)
+    explorer.wait()
+    assert explorer.result.options == result.options | {"n_samples": 12, "sigma": 0.3}
+    explorer.close()
+
+
+def test_a_refused_choice_leaves_the_menu_as_it_was(explore, eight):
+    explorer = explore(eight, sample_size=5)
+    menu = explorer.controls.fields["degree"]
+    menu.set_state({"index": 2})
+    assert "degree 2" in explorer.error and (menu.index, menu.value) == (1, "loops")
 
 
 def test_a_saved_result_opens_without_its_data(explore, eight, tmp_path):

@@ -106,8 +106,8 @@ def test_a_large_graph_is_thinned(explore):
     views = explorer.panels["Features"]
     assert len(explorer.result.graph.sample) > 10_000
     for view in (views.graph, views.diagram):
-        assert sum(np.isfinite(mark.y).sum() for mark in view.plot.marks) < 5000
-    assert "The longest 3,000 of" in views.diagram.caption.value
+        assert sum(np.isfinite(mark.y).sum() for mark in view.plot.marks) < 4000
+    assert "3,000 of" in views.diagram.caption.value
 
 
 def test_no_features_is_said_and_survived(explore):
