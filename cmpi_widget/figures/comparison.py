@@ -89,6 +89,7 @@ def _strip(
     axes = [figure.add_subplot(down, across, place + 1) for place in range(count)]
     for place, (ax, image, title) in enumerate(zip(axes, images.values(), titles, strict=False)):
         plot_image(image, ax, key=False).set_title(title, fontsize="medium", parse_math=False)
+        ax.child_axes[0].set_xlabel("")  # of the row sums, where it would run into the ticks
         if place % across:
             ax.set_ylabel("")
     return figure, axes

@@ -1,6 +1,7 @@
 """The paper's choice of the sample size, as a film strip."""
 
 from html import escape
+from typing import Any
 
 import ipywidgets as ipw
 
@@ -47,7 +48,9 @@ class FilmPanel(Panel):
             classes="cmpi-sweep",
         )
         self.on_close(self.runner.cancel)
+        self._asked: dict[str, Any] = {}
         self.watch(model, "cloud", self._reset)
+        self.watch(model, "options", self._drop_if_stale)
 
     def run(self) -> None:
         model = self._model
@@ -55,6 +58,12 @@ class FilmPanel(Panel):
         self.runner.stream(
             lambda cancel: selection_steps(*request, cancel), lambda found, _: self._draw(found)
         )
+
+    def _drop_if_stale(self) -> None:
+        asked = self._model.options.plain() | {"sample_size": None, "samples": None}
+        if asked != self._asked:
+            self._asked = asked
+            self._reset()
 
     def _reset(self) -> None:
         self.runner.cancel()
@@ -70,7 +79,7 @@ class FilmPanel(Panel):
         for card, (_, height, _, _, row_sum) in zip(
             self.strip.cards, selection.table.fillna(0).itertuples(), strict=False
         ):
-            card.say(f"(1) persistence {height:.3g} · (2) row sum {row_sum:.3g}")
+            card.say(f"(1) persistence {height:.4g} · (2) row sum {row_sum:.3g}")
 
     def _use(self, place: int) -> None:
         if self.selection is not None:

@@ -20,6 +20,7 @@ from cmpi_widget.widgets.scene import column_names
 
 _MOST_BARS = 4000
 _MOST_COLUMNS = 100
+_OPTIONS_USED = ("degree", "metric", "pca", "affinity", "seed")
 
 
 class TrackPanel(Panel):
@@ -39,7 +40,9 @@ class TrackPanel(Panel):
             200, description="Rows per frame", tooltip="Larger frames are sampled down to this"
         )
         self.start = button(
-            "Follow features", self.run, "Match each frame's bars with those of the next"
+            "Follow features",
+            self.run,
+            "Match each frame's bars with those of the next, without weights",
         )
         self.timeline, self.frame = Plot("frame", "persistence"), ScatterPlot()
         self._links, self._ring = self.timeline.layer(2), self.timeline.layer(12)
@@ -57,7 +60,9 @@ class TrackPanel(Panel):
         )
         self.timeline.on_click(self._pick)
         self.on_close(self.runner.cancel)
-        self.watch(model, "cloud", self._reset)
+        self._asked: list[Any] = []
+        self.watch(model, "cloud", self._list_ways)
+        self.watch(model, "cloud options", self._drop_if_stale)
 
     def run(self) -> None:
         model = self._model
@@ -88,11 +93,17 @@ class TrackPanel(Panel):
         name = f"{self._by_name} {frame_name(tracks.names[frame])}"
         self._frame_card.say(f"Track {number} in frame {frame} ({name}); {link}.")
 
-    def _reset(self) -> None:
+    def _drop_if_stale(self) -> None:
         model = self._model
-        self.runner.cancel()
-        self.start.disabled, self.tracks = model.cloud is None, None
-        show(self._cards, False)
+        asked = [model.cloud, *(getattr(model.options, name) for name in _OPTIONS_USED)]
+        if asked != self._asked:
+            self.runner.cancel()
+            self._asked, self.tracks = asked, None
+            show(self._cards, False)
+
+    def _list_ways(self) -> None:
+        model = self._model
+        self.start.disabled = model.cloud is None
         labels = None if model.source is None or model.cloud is None else model.source.labels
         columns = column_names(model.cloud)[:_MOST_COLUMNS] if model.has_points else []
         names = [] if labels is None else list(labels)

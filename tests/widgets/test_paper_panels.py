@@ -61,13 +61,19 @@ def test_the_reference_method_refuses_a_large_cloud_in_words(explore):
 @pytest.mark.parametrize("method", ["cmpi", "reference"])
 def test_the_film_strip_shows_the_functions_sweep(explore, method):
     X = cw.datasets.noisy_circle()
-    panel = opened(explore(X), "Paper's rule")
+    explorer = explore(X)
+    panel = opened(explorer, "Paper's rule")
     panel.method.value = method
     panel.start.click()
     settle(panel)
     expected = cw.select_sample_size(X, method=method, n_samples=10, resolution=60)
     assert panel.selection.table.equals(expected.table)
     assert f"s = {expected.sample_size}, chosen" in panel.strip.images
+
+    explorer.update(sample_size=25)
+    assert panel.selection is not None
+    explorer.update(degree=0)
+    assert panel.selection is None and not panel.strip.images
 
 
 @pytest.mark.parametrize("by", ["row", "stage", "depth"])
