@@ -23,10 +23,10 @@ def sweep_cost(points: float, degree: int) -> Cost:
     """One sweep over this many points, and their distance matrix."""
     square = points**2
     if degree == 0:
-        return Cost(3e-5 + 1e-9 * square, 8 * square)
+        return Cost(5e-5 + 1.5e-9 * square, 8 * square)
     if degree == 1:
         return Cost(5e-5 + 4e-9 * square * (1 + points / 1500), 16 * square)
-    return Cost(2e-4 + 1e-7 * square * (1 + points / 500), 100 * square)
+    return Cost(3e-4 + 5e-8 * square * (1 + points / 400), 32 * square)
 
 
 def pair_seconds(size: float, degree: int, seconds_per_distance: float) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.inputs.metrics import Metric, metric_name
 
-MAX_SAMPLE_SIZE = {0: 10_000, 1: 10_000, 2: 1_500}  # by degree
+MAX_SAMPLE_SIZE = {0: 10_000, 1: 10_000, 2: 2_000}  # by degree
 MAX_SAMPLES = 5_000
 MAX_RESOLUTION = 4_096
 _HOW_IT_RUNS = ("n_jobs", "executor", "checkpoint")

@@ -31,7 +31,7 @@ class Echelon:
             self._words[: self._used] = kept
         self._used = _add(self._pivots, self._words, self._used, vectors, self._offered)
         self._offered += len(vectors)
-        self.rank += np.count_nonzero(vectors.any(axis=1))
+        self.rank += int(vectors.any(axis=1).sum())
 
     def masks(self, pivots: np.ndarray) -> np.ndarray:
         """The vectors of up to 64 pivots, transposed: a word for each of their bits."""

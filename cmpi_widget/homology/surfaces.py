@@ -25,7 +25,7 @@ def shrink(distances: np.ndarray, triangles: np.ndarray, scale: float) -> np.nda
         free, merges = -1, False
         for i in range(size):
             for corner in range(3):
-                vertex = np.int64(triangles[i, corner])
+                vertex = triangles[i, corner]
                 if pinned[vertex] != turn:
                     merges, free = merges or 0 <= free != vertex, vertex
         if merges:
@@ -38,7 +38,7 @@ def _move(triangles: np.ndarray, size: int, pinned: np.ndarray, turn: int, targe
     """Move the vertices that are not pinned to the target. Returns how many triangles are left."""
     kept = 0
     for i in range(size):
-        a, b, c = np.int64(triangles[i, 0]), np.int64(triangles[i, 1]), np.int64(triangles[i, 2])
+        a, b, c = triangles[i, 0], triangles[i, 1], triangles[i, 2]
         a = a if pinned[a] == turn else target
         b = b if pinned[b] == turn else target
         c = c if pinned[c] == turn else target
