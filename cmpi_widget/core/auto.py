@@ -10,7 +10,7 @@ import numpy as np
 
 from cmpi_widget.core.evidence import weigh
 from cmpi_widget.core.result import Result
-from cmpi_widget.core.verdict import CERTAIN, DOUBTFUL, Count
+from cmpi_widget.core.verdict import DOUBTFUL, Count
 
 if TYPE_CHECKING:
     from cmpi_widget.core.analysis import Progress, Run
@@ -68,8 +68,12 @@ def _best(probes: list[_Probe], usual: int, n_rows: int) -> _Probe:
         closest = max(probes, key=lambda probe: probe.count.rival)
         modest = [probe for probe in probes if probe.result.sample_size <= min(usual, n_rows)]
         return closest if closest.count.rival >= DOUBTFUL else (modest or probes[:1])[-1]
-    plain = [p for p in fullest if p.count.clear and p.count.weakest >= 1.5 * CERTAIN]
-    return plain[0] if plain else max(fullest, key=lambda probe: probe.count.weakest)
+    best = max(fullest, key=lambda probe: probe.count.weakest)
+    for probe in fullest:
+        prevalent = probe.result.table["prevalence"][most - 1] >= 0.5
+        if probe.count.clear and (prevalent or probe.count.weakest >= 0.6 * best.count.weakest):
+            return probe
+    return best
 
 
 def with_history(run: Run, final: Result, others: Sequence[Result]) -> Result:

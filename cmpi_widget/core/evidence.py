@@ -14,9 +14,9 @@ from cmpi_widget.core.graph import Graph
 if TYPE_CHECKING:
     from cmpi_widget.core.result import Result
 
-# A sample with few bars says little about its noise, so this many bars of noise on a surface,
-# the longest kind, are counted in.
-_PRIOR_BARS, _SURFACE_LENGTH = 2, 0.15
+# By degree, the typical length of noise where it is longest: in a space of one dimension more.
+_FLAT_LENGTH = {1: 0.15, 2: 0.07}
+_PRIOR_BARS = 2  # of that length are counted in, since a few bars say little about the noise
 _LONGEST = 10.0  # stands in for the length of a bar that is born at zero
 _FEWEST_IN_CLUSTER, _FEW_PLACES = 4, 10
 _OVERLAP_PAIRS, _OVERLAP_ROWS = 4, 200
@@ -53,11 +53,14 @@ def weigh(result: Result) -> Evidence:
     bars = _PRIOR_BARS + beyond(graph.cluster, np.ones(len(bar)), len(lengths)) / count
     matched = beyond(np.append(a, b), np.tile(shared, 2) / 2, shared.sum())
     if result.degree == 0:
-        level = max(np.log(deaths).std(), 0.02)
+        spread = max(np.log(deaths).std(), 0.02)  # it is zero on a lattice
+        level = matched / 10 + (0.25 + 0.55 * overlap**2 + 2 / result.pairs) * spread
     else:
         length = beyond(graph.cluster, lengths[bar], lengths.sum()) / count
-        typical = (length + _PRIOR_BARS * _SURFACE_LENGTH) / bars
-        luck = 2 * np.minimum(typical, 0.2) + 0.7 * overlap**4 + 2 / result.pairs
+        flat = _FLAT_LENGTH[result.degree]
+        typical = (length + _PRIOR_BARS * flat) / bars
+        # Holes coincide by chance in few dimensions, through shared rows, and among few pairs.
+        luck = np.minimum(0.3 * typical / flat, 0.4) + 0.7 * overlap**4 + 2 / result.pairs
         # The largest of n exponential values is about log n times their mean.
         level = matched / bars * np.log(bars) + luck * typical
     scores = strength[order] / level * _seen_together(graph, order, count)

@@ -56,6 +56,7 @@ def _advice(result: Result, evidence: Evidence, count: Count) -> str:
     """Why the count is in doubt and what would help, or nothing."""
     if len(result.samples) < _FEWEST_SAMPLES:
         return f"There are too few samples to tell: use at least {_FEWEST_SAMPLES}."
+    searched = result.options["sample_size"] == "auto" and result.options["samples"] is None
     if count.weakest < CERTAIN:
         doubt = f"Feature {evidence.features[count.real - 1]} stands only just above the noise."
     elif count.rival >= DOUBTFUL:
@@ -63,10 +64,11 @@ def _advice(result: Result, evidence: Evidence, count: Count) -> str:
         doubt = f"Feature {evidence.features[rival]} comes close to being significant."
     elif not count.real and evidence.points < _FEWEST_POINTS:
         doubt = f"A sample holds only about {evidence.points:.0f} distinct points."
+    elif not count.real and not searched and evidence.overlap > 0.4:
+        doubt = "The samples share so many points that noise recurs as a real feature would."
     else:
         return ""
-    searched = result.options["sample_size"] == "auto" and result.options["samples"] is None
-    if not searched and evidence.overlap < 0.9:
+    if not searched:
         remedy = 'Try sample_size="auto"'
     elif evidence.overlap > 0.1:
         remedy = "More distinct rows would help"
