@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.core.options import whole_number
-from cmpi_widget.robust.arguments import positive
+from cmpi_widget.robust.arguments import fraction
 from cmpi_widget.robust.filter import Filter
 from cmpi_widget.robust.grids import Grid, persistence, sample_grid
 
@@ -41,7 +41,7 @@ def confidence_band(
     diagram's last death.
     """
     level, count = (
-        positive("level", level, most=1),
+        fraction("level", level),
         whole_number("n_resamples", n_resamples, least=2),
     )
     grid = sample_grid(function, bounds=bounds, resolution=resolution)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cmpi_widget.inputs.cloud import Cloud, as_cloud
 from cmpi_widget.robust import reweighting
-from cmpi_widget.robust.arguments import one_of, positive
+from cmpi_widget.robust.arguments import bandwidth, one_of
 from cmpi_widget.robust.filter import Axes, Filter, builder, padded_box
 from cmpi_widget.robust.gaussians import add_on_grid, sums_at
 from cmpi_widget.robust.gram import gram_matrix
@@ -98,7 +98,7 @@ class Density(Filter):
 
 
 def _bandwidth(cloud: Cloud, sigma: float | None) -> float:
-    return default_sigma(cloud) if sigma is None else positive("sigma", sigma)
+    return bandwidth(default_sigma(cloud) if sigma is None else sigma)
 
 
 @builder(is_density=True)

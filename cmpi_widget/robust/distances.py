@@ -7,7 +7,7 @@ import numpy as np
 
 from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import as_cloud
-from cmpi_widget.robust.arguments import positive
+from cmpi_widget.robust.arguments import fraction
 from cmpi_widget.robust.filter import Filter, builder
 from cmpi_widget.robust.neighbours import nearest, thinned
 
@@ -62,4 +62,4 @@ def distance_to_measure(
     elif mass is None:
         cloud = thinned(cloud)
         mass = min(1, max(_DEFAULT_MASS, _FEWEST_NEIGHBOURS / len(cloud)))
-    return DistanceToMeasure(cloud, positive("mass", mass, most=1))
+    return DistanceToMeasure(cloud, fraction("mass", mass))

@@ -72,8 +72,9 @@ class Filter(ABC):
 
     def queries(self, points: Any) -> Cloud:
         """Check `points`, or one point, against the cloud's columns."""
-        single = isinstance(points, list | tuple | np.ndarray) and np.ndim(points) == 1
-        queries = as_cloud(np.asarray(points)[None] if single else points, precomputed=None)
+        if isinstance(points, list | tuple | np.ndarray) and np.ndim(points[:1]) == 1:
+            points = np.reshape(points, (-1, 1) if self.cloud.shape[1] == 1 else (1, -1))
+        queries = as_cloud(points, precomputed=None)
         if queries.shape[1] != self.cloud.shape[1]:
             raise ValueError(
                 f"The points have {queries.shape[1]} columns, but the filter was built on "

@@ -12,6 +12,7 @@ from cmpi_widget.robust.gaussians import gaussian, outer_sum
 from cmpi_widget.robust.neighbours import close_pairs, count_pairs, squared_tiles
 
 MAX_GRAM_BYTES = 1 << 31
+MAX_COST = 3e8  # estimated nanoseconds of one product; a fit takes up to a thousand
 _SPARSE_REACH = 6.5  # in σ; the kernel there is 7e-10 of its peak
 _SURELY_DENSE = 500  # rows
 
@@ -21,8 +22,8 @@ def gram_matrix(cloud: Cloud, sigma: float) -> Any:
     n, columns = cloud.shape
     if n <= _SURELY_DENSE:
         return _dense_gram(np.asarray(cloud, dtype=float), sigma)
-    forms: list[tuple[float, float, Any]] = []
-    if 256 * n + 8 * n * columns <= MAX_GRAM_BYTES:
+    forms: list[tuple[float, float, Any]] = []  # cost, bytes, and how to build it
+    if 256 * n + 8 * n * columns <= MAX_GRAM_BYTES and 200 * n <= MAX_COST:
         points = cloud.take(np.arange(n))
         pairs = count_pairs(cloud, _SPARSE_REACH * sigma)
         forms.append((n * n / 3, 8 * n * n, lambda: _dense_gram(points, sigma)))
@@ -30,12 +31,13 @@ def gram_matrix(cloud: Cloud, sigma: float) -> Any:
         if columns <= 3:
             lattice = LatticeGram(points, sigma)
             forms.append((*lattice.cost(), lattice.build))
-    affordable = [form for form in forms if form[1] <= MAX_GRAM_BYTES]
+    affordable = [form for form in forms if form[0] <= MAX_COST and form[1] <= MAX_GRAM_BYTES]
     if not affordable:
         raise ValueError(
-            f"The kernel between {n:,} rows of {columns:,} columns needs more than "
-            f"{MAX_GRAM_BYTES >> 30} GiB at sigma={sigma:.3g}. Use at most 16,000 rows, a smaller "
-            "sigma or at most three columns; mom_distance has no such limit."
+            f"The kernel between {n:,} rows of {columns:,} columns at sigma={sigma:.3g} is too "
+            f"slow to apply or needs over {MAX_GRAM_BYTES >> 30} GiB. Use fewer rows (16,000 always "
+            f"fit) or a {'larger' if columns <= 2 else 'smaller'} sigma; kde and mom_distance have "
+            "no such limit."
         )
     return min(affordable, key=lambda form: form[0])[2]()
 

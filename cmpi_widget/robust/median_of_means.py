@@ -17,7 +17,7 @@ from cmpi_widget.compiled import kernel
 from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import Cloud, as_cloud
 from cmpi_widget.robust import neighbours
-from cmpi_widget.robust.arguments import positive
+from cmpi_widget.robust.arguments import bandwidth
 from cmpi_widget.robust.filter import Axes, Filter, builder
 from cmpi_widget.robust.gaussians import add_on_grid, gaussian
 from cmpi_widget.robust.gram import gram_matrix
@@ -191,7 +191,7 @@ def mom_kernel_distance(
     half a feature's radius, and defaults to half the cloud's. Blocks are as in `mom_distance`.
     """
     cloud, blocks, labels = _split(X, blocks, outliers, seed)
-    sigma = neighbours.typical_radius(cloud) / 2 if sigma is None else positive("sigma", sigma)
+    sigma = bandwidth(neighbours.typical_radius(cloud) / 2 if sigma is None else sigma)
     return MomKernelDistance(cloud, blocks, labels, sigma)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import coo_matrix
 
-from cmpi_widget.core.options import check_degree
-from cmpi_widget.robust.arguments import positive
+from cmpi_widget.core.options import check_degree, whole_number
+from cmpi_widget.inputs.scalars import require_positive
 from cmpi_widget.robust.densities import Density
 from cmpi_widget.robust.grids import longest_first
 from cmpi_widget.robust.neighbours import close_pairs, count_pairs, neighbour_distance
@@ -12,16 +12,19 @@ from cmpi_widget.robust.neighbours import close_pairs, count_pairs, neighbour_di
 # The reduction visits, for each simplex of the degree, the neighbours of its vertices.
 MAX_VISITS = 2e9
 MAX_EDGES = 1e7
+MAX_ROWS = 100_000
 
 
 def default_delta(density: Density) -> float:
-    """0.75σ, or more if that would leave a randomly sampled curve in pieces.
+    """0.75σ, unless that would break a sampled curve or join most rows, as in many dimensions.
 
-    The widest gap among n such points is seldom over log n + 4 mean gaps, and a ball of that radius
-    holds twice as many points.
+    The widest gap among n random points on a curve is seldom over log n + 4 mean gaps, and a ball
+    of that radius holds twice as many points.
     """
-    k = int(2 * (np.log(len(density.cloud)) + 4))
-    return max(0.75 * density.sigma, neighbour_distance(density.cloud, k) / 2)
+    n = len(density.cloud)
+    fewest = int(2 * (np.log(n) + 4))
+    low, high = (neighbour_distance(density.cloud, k) / 2 for k in (fewest, max(fewest, n // 8)))
+    return float(np.clip(0.75 * density.sigma, low, high or np.inf))
 
 
 def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = None) -> np.ndarray:
@@ -38,7 +41,8 @@ def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = No
             "For a distance filter use weighted_barcode."
         )
     degree, n = check_degree(degree), len(density.cloud)
-    delta = default_delta(density) if delta is None else positive("delta", delta)
+    whole_number("The number of rows in a nerve", n, 1, MAX_ROWS)
+    delta = default_delta(density) if delta is None else require_positive("delta", delta)
     per_row = count_pairs(density.cloud, 2 * delta) / n
     if n * per_row / 2 > MAX_EDGES or n * per_row ** (degree + 1) > MAX_VISITS:
         raise ValueError(

@@ -9,7 +9,7 @@ from cmpi_widget.core.filtration import Filtration, Weighted
 from cmpi_widget.core.options import check_degree
 from cmpi_widget.homology.weighted import kernel_lengths, weighted_lengths
 from cmpi_widget.inputs.metrics import Metric, Space
-from cmpi_widget.robust.arguments import positive
+from cmpi_widget.inputs.scalars import require_positive
 from cmpi_widget.robust.grids import longest_first
 from cmpi_widget.robust.neighbours import spans, typical_radius
 
@@ -43,7 +43,7 @@ def weighted_barcode(
     if metric == "kernel" or (metric is None and weighted.kernel_sigma):
         if sigma is None:
             sigma = weighted.kernel_sigma or typical_radius(space.cloud) / 2
-        sigma = positive("sigma", sigma)
+        sigma = require_positive("sigma", sigma)
     elif sigma is not None:
         raise ValueError('sigma belongs to metric="kernel". Leave it out, or use that metric.')
 

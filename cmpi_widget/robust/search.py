@@ -13,7 +13,7 @@ from cmpi_widget.compiled import kernel, step
 
 
 def nearby_groups(points: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The leaves of a balanced tree: an order of the points, and where each leaf starts and ends."""
+    """The leaves of a balanced tree: an order of the points, and the leaves' boundaries in it."""
     leaves = 1 << ((len(points) - 1) // most).bit_length()
     order = KDTree(points, leafsize=most, compact_nodes=False).indices
     return order, np.arange(leaves + 1) * len(points) // leaves

@@ -128,7 +128,7 @@ def _controls(model: RobustModel) -> dict[str, Any]:
             tooltip="The median resists outliers in fewer than half the blocks",
             **on_release,
         ),
-        "degree": ipw.Dropdown(options={"components": 0, "loops": 1}, description="Features"),
+        "degree": ipw.Dropdown(options={"clusters": 0, "loops": 1}, description="Features"),
     }
 
 

@@ -88,6 +88,11 @@ def test_median_of_means_follows_its_definition(columns, n, blocks):
     np.testing.assert_allclose(by_kernel(points), np.median(np.sqrt(squares), axis=0), rtol=1e-6)
 
 
+def test_a_flat_query_is_one_point_unless_the_cloud_has_one_column():
+    assert robust.distance([[0.0, 0.0]])([3, 4]).tolist() == [5]
+    assert robust.distance([[0.0]])([3, 4]).tolist() == [3, 4]
+
+
 def test_block_counts():
     X = normal(101, 2)
     assert robust.mom_distance(X).blocks == 21
@@ -190,6 +195,7 @@ def test_robust_kde_of_fifty_thousand_points_holds_no_square_matrix():
     [
         (lambda X: robust.kde(X, 0), "sigma must be"),
         (lambda X: robust.kde(X, np.nan), "sigma must be"),
+        (lambda X: robust.kde(X, 1e-200), "Rescale"),
         (lambda X: robust.kde(0 * X), "same point"),
         (lambda X: robust.kde(X)(np.ones((2, 3))), "3 columns"),
         (lambda X: robust.kde(X)([np.nan, 0]), "NaN"),

@@ -117,7 +117,7 @@ def test_median_of_means_delays_the_birth_of_outliers(metric):
     assert table.plain_birth[0] == pytest.approx(2 * build(X)([4, 0])[0])
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(5))
 def test_the_band_leaves_one_robust_loop(seed):
     band = robust.confidence_band(robust.robust_kde(circle_and_box(1000, 500, seed), 0.2), **PLANE)
     assert len(band.significant(1)) == 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from cmpi_widget import robust
+from cmpi_widget import datasets, robust
 from tests.references import in_order
 from tests.robust.clouds import circle_and_box, lengths
 
@@ -35,4 +35,9 @@ def test_nerve_refuses_distances_and_crowded_balls():
     with pytest.raises(TypeError, match="weighted_barcode"):
         robust.nerve_barcode(robust.distance(X))
     with pytest.raises(ValueError, match="Lower delta"):
-        robust.nerve_barcode(robust.kde(X, 1.0))
+        robust.nerve_barcode(robust.kde(X, 1.0), delta=0.75)
+
+
+def test_the_default_nerve_keeps_a_loop_in_many_dimensions():
+    density = robust.kde(datasets.circle(400, dim=50, noise=0.1))
+    assert lengths(robust.nerve_barcode(density))[0] > 0.3 * np.median(density(density.cloud))

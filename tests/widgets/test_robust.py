@@ -36,7 +36,7 @@ def test_it_shows_the_librarys_diagrams_and_bands(build):
     assert shown.robust.eta == pytest.approx(band.eta)
     assert len(band.significant(1)) == 1 and "1 loop beyond" in widget.robust.caption.value
     widget.controls["degree"].value = 0
-    assert "component" in widget.plain.caption.value and widget.model.comparison is shown
+    assert "1 cluster" in widget.plain.caption.value and widget.model.comparison is shown
 
 
 def test_the_controls_and_the_model_follow_each_other(build):
