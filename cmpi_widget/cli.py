@@ -119,7 +119,7 @@ def _parser() -> argparse.ArgumentParser:
         help="open JupyterLab, with the Explorer on a file",
         epilog="Other options go to JupyterLab. Write them with =, as in --port=8890.",
     )
-    lab.add_argument("file", type=Path, nargs="?", metavar="FILE", help="data or a saved result")
+    lab.add_argument("file", type=Path, nargs="?", metavar="FILE", help="data, result or notebook")
     return parser
 
 
@@ -210,8 +210,11 @@ def _lab(path: Path | None, arguments: list[str]) -> None:
     settings = {}
     if path is not None:
         path.stat()
-        settings["tornado_settings"] = {"page_config_data": {"cmpiFile": str(path.absolute())}}
-        arguments = ["--LabApp.default_url=/lab?cmpi=open", *arguments]
+        if path.suffix == ".ipynb":
+            arguments = [str(path), *arguments]
+        else:
+            request = {"cmpiFile": str(path.absolute()), "cmpiLaunch": os.urandom(8).hex()}
+            settings["tornado_settings"] = {"page_config_data": request}
     from jupyterlab.labapp import LabApp
 
     LabApp.launch_instance(arguments, **settings)

@@ -219,8 +219,9 @@ def _parse(body: bytes, floats: list[bool], *, delimiter: str, decimal: str) -> 
         )
     except pa.ArrowInvalid:
         return None
+    # Arrow's own conversion to numpy would import pandas.
     return [
-        column.to_numpy() if is_float else cells.trimmed(column)
+        np.from_dlpack(column.combine_chunks()) if is_float else cells.trimmed(column)
         for column, is_float in zip(table.columns, floats, strict=True)
     ]
 

@@ -58,13 +58,11 @@ function activate(
   registerResults(app.docRegistry, icon, (path) => explore(app, path).catch(complain));
 
   // `cmpi lab FILE` gives the path to the server, not to the address, which any link could set.
-  // The address only tells the first visit from a reload.
   const requested = PageConfig.getOption("cmpiFile");
-  if (requested && new URLSearchParams(location.search).has("cmpi")) {
+  const launch = PageConfig.getOption("cmpiLaunch");
+  if (requested && sessionStorage.getItem("cmpiLaunch") !== launch) {
     void app.restored.then(() => {
-      const address = new URL(location.href);
-      address.searchParams.delete("cmpi");
-      history.replaceState(history.state, "", address);
+      sessionStorage.setItem("cmpiLaunch", launch); // a reload of the page must not run it again
       return open("", title(requested), exploring(requested));
     });
   }
