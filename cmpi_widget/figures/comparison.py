@@ -27,7 +27,7 @@ def plot_comparison(comparison: Any) -> "Figure":
     for (i, j), distance in np.ndenumerate(distances):
         ax.text(j, i, f"{distance:.2f}", ha="center", va="center", size=min(10, 45 / len(names)))
     short = [textwrap.fill(name, 14) for name in names]
-    text = {"fontsize": "x-small", "parse_math": False}
+    text: dict[str, Any] = {"fontsize": "x-small", "parse_math": False}
     ax.set_xticks(range(len(names)), short, rotation=90 * (len(names) > 3), **text)
     ax.set_yticks(range(len(names)), short, **text)
     ax.set_title("L1 distance, of at most 2", fontsize="medium")

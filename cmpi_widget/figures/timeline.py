@@ -25,7 +25,7 @@ def plot_timeline(tracks: Any) -> "Figure":
         own = tracks.bars[colours == colour]
         ends, affinity = links(own)
         faint = colour == FAINT
-        style = {"color": colour, "alpha": 0.4 if faint else 1}
+        style: dict[str, Any] = {"color": colour, "alpha": 0.4 if faint else 1}
         style["rasterized"] = len(own) > _MOST_VECTOR_BARS
         widths = (0.5 + 3 * affinity) / (3 if faint else 1)
         ax.add_collection(LineCollection(list(ends), linewidths=widths, zorder=2, **style))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -72,7 +73,7 @@ class TrackPanel(Panel):
         def job(cancel: Event) -> Iterator[Any]:
             values = np.arange(len(cloud)) if by is None else by
             for step in track_steps(cloud, options, values, *sizes, cancel):
-                yield replace(step, result=lambda step=step: _placed(step.result()))
+                yield replace(step, result=partial(_placed, step))
 
         self.runner.stream(job, lambda found, _: self._draw(name, *found))
 
@@ -144,8 +145,8 @@ class TrackPanel(Panel):
             self.select(bar)
 
 
-def _placed(tracks: Tracks | None) -> tuple[Tracks, Layout] | None:
+def _placed(step: Any) -> tuple[Tracks, Layout] | None:
     """The tracks, and one projection of the rows of all their frames."""
-    if tracks is None:
+    if (tracks := step.result()) is None:
         return None
     return tracks, lay_out(tracks.space, np.sort(np.concatenate(tracks.frames.rows)))
