@@ -1,6 +1,6 @@
 """Samples from a multimodal density, by repelling-attracting Hamiltonian Monte Carlo.
 
-After Vishwanath and Tak, "Repelling-Attracting Hamiltonian Monte Carlo".
+After Vishwanath and Tak.
 """
 
 from cmpi_widget.hmc import targets

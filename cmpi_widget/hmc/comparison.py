@@ -34,7 +34,7 @@ def compare(
     target: Target, *, seed: int, cancel: Event | None = None, **options: Any
 ) -> Comparison:
     """A chain of each sampler. The ordinary one has the other's settings, without the friction."""
-    shared = {"chains": 1, "seed": seed, "progress": False, "cancel": cancel}
+    shared: dict[str, Any] = {"chains": 1, "seed": seed, "progress": False, "cancel": cancel}
     functions = (target.log_density, target.gradient, target.start)
     repelling = sample(*functions, **options | shared)
     ordinary = sample(*functions, **options | shared | settings(repelling) | {"friction": 0})

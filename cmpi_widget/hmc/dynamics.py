@@ -147,6 +147,14 @@ def is_compiled(log_density: Function, gradient: Function) -> bool:
     return is_jitted(log_density) and is_jitted(gradient)
 
 
+def suits_threads() -> bool:
+    """False once `parallel=True` code has started numba's fallback layer, which threads abort."""
+    try:
+        return numba.threading_layer() != "workqueue"
+    except ValueError:  # no layer has started
+        return True
+
+
 def iteration(log_density: Function, gradient: Function, *, dense_mass: bool) -> Callable[..., Any]:
     """`_iterate` for this density, taking the arguments from `position` on."""
     if is_compiled(log_density, gradient):
@@ -183,14 +191,14 @@ def _compiled(dense_mass: bool) -> Any:
 def _typed(log_density: Any, gradient: Any) -> tuple[Any, Any]:
     """The user's compiled functions, guarded, under exactly the signatures the kernel calls."""
 
-    @numba.njit(numba.float64(_VECTOR), no_cpython_wrapper=True)
+    @numba.njit(numba.float64(_VECTOR))
     def typed_log_density(position: np.ndarray) -> float:
         try:
             return log_density(position)
         except Exception:
             return np.nan
 
-    @numba.njit(_VECTOR(_VECTOR), no_cpython_wrapper=True)
+    @numba.njit(_VECTOR(_VECTOR))
     def typed_gradient(position: np.ndarray) -> np.ndarray:
         slope = np.empty(len(position))
         try:

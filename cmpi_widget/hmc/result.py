@@ -72,7 +72,7 @@ class Chains:
         except ImportError as error:
             raise ImportError("to_arviz needs ArviZ: pip install arviz") from error
 
-        groups = {
+        groups: dict[str, Any] = {
             "posterior": {name: np.asarray(self.draws)},
             "sample_stats": {"acceptance_rate": self.acceptance},
         }

@@ -94,6 +94,7 @@ def sample(
         elif executor is None and dynamics.is_compiled(log_density, gradient):
             # Compiled chains release the interpreter, and a process would compile the density anew.
             dynamics.iteration(log_density, gradient, dense_mass=mass.ndim == 2)
+            size = size if dynamics.suits_threads() else 1
             executor = stack.enter_context(ThreadPoolExecutor(size))
         total = chains * settings.iterations
         bar = stack.enter_context(workers.progress_bar(total, progress, "Sampling"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,13 +86,14 @@ class BettiCurves:
             from matplotlib import pyplot
 
             ax = pyplot.gca()
-        for degree, (mean, error) in enumerate(
-            zip(self.mean.T, self.standard_error.T, strict=True)
+        colour = None  # the next in the axes' cycle, for every degree
+        for degree, style in zip(
+            range(self.mean.shape[1]), cycle(("-", "--", ":", "-.")), strict=False
         ):
-            (line,) = ax.plot(self.t, mean, label=f"β{degree} {label}".strip())
-            ax.fill_between(
-                self.t, mean - 2 * error, mean + 2 * error, color=line.get_color(), alpha=0.25
-            )
+            mean, margin = self.mean[:, degree], 2 * self.standard_error[:, degree]
+            (line,) = ax.plot(self.t, mean, style, color=colour, label=f"β{degree} {label}".strip())
+            colour = line.get_color()
+            ax.fill_between(self.t, mean - margin, mean + margin, color=colour, alpha=0.25)
         ax.set(xscale="log" if self.t.min() > 0 else "linear", xlabel="t", ylabel="β / n")
         ax.legend()
         return ax
@@ -114,7 +116,7 @@ def thermodynamic_betti(X: Any, t: Any) -> np.ndarray:
     Returns shape (d,) for a single t, and (len(t), d) for several.
     """
     points = as_points(X)
-    radius = _radius(_scales("t", t), *points.shape, "thermodynamic")
+    radius = _radius(_scales("t", t), len(points), points.shape[1], "thermodynamic")
     return betti_numbers(points, radius) / len(points)
 
 

@@ -15,8 +15,9 @@ VERTICES_FROM_EDGES = "vertices_from_edges"  # a graph attribute: isolated verti
 _ENDS = ("source target", "from to", "src dst", "src dest", "start end", "1 2", "a b", "u v", "i j")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _NUMBER = re.compile(r"[-+]?[0-9.]+")
+_SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e[-+][0-9]+")  # how numpy saves even whole numbers
 # What may follow a headerless edge: a unit weight, or networkx's attributes without another.
-_UNWEIGHTED = re.compile(r"(1(\.0*)?(e\+00)?)?|\{(?!.*'weight': (?!1(\.0)?[,}])).*")
+_UNWEIGHTED = re.compile(r"(1(\.0*)?)?|\{(?!.*'weight': (?!1(\.0)?[,}])).*")
 
 
 def read_graph(
@@ -123,6 +124,8 @@ def _read_frame(path: Path, header: bool | None, encoding: str | None) -> Any:
     rows = read_cells(path, encoding)
     if not rows or len(rows[0]) < 2:
         raise ValueError(f"{path.name} is no edge list: it needs two vertices on each row.")
+    if _SAVETXT.fullmatch(rows[0][0]):
+        rows = [[f"{float(cell):.17g}" for cell in row] for row in rows]
     frame = pd.DataFrame(dict(enumerate(zip_longest(*rows))), dtype=object)
     if _has_header(frame) if header is None else header:
         if frame.shape[1] > len(rows[0]):

@@ -105,7 +105,7 @@ def _from_frame(frame: Any) -> Network:
     network, names = _from_networkx(read_graph(frame)), endpoint_columns(frame)
 
     def to_edge_list(edges: np.ndarray) -> Any:
-        require_memory(25 * np.count_nonzero(edges), "The edge list", _USE_A_MATRIX)
+        require_memory(25 * int(np.count_nonzero(edges)), "The edge list", _USE_A_MATRIX)
         labels = pd.Series(network.vertices).array
         ends = np.triu(edges).nonzero()
         return pd.DataFrame({name: labels[end] for name, end in zip(names, ends, strict=True)})
@@ -190,7 +190,7 @@ def _to_sparse(kind: type, dtype: np.dtype, edges: np.ndarray) -> Any:
 def _to_networkx(vertices: list[Any], edges: np.ndarray) -> Any:
     import networkx as nx
 
-    count = np.count_nonzero(edges) // 2
+    count = int(np.count_nonzero(edges)) // 2
     what = f"A networkx graph of {count:,} edges"
     require_memory(_NETWORKX_EDGE_BYTES * count, what, _USE_A_MATRIX)
     graph = nx.Graph()

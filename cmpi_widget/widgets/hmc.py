@@ -129,7 +129,7 @@ class _RunView:
 
     def draw(self, shown: Comparison, run: Run) -> None:
         (draws, path, trace), points = self._plots, run.chain.as_points()
-        draws.raster(shown.density, shown.extent, "Greys", low=0, high=2)
+        draws.raster(shown.density, shown.extent.tolist(), "Greys", low=0, high=2)
         self._dots.dots(points, FEATURE_COLOURS[1], 0.6)
         self.cards[0].say(f"{run.chain.acceptance.mean():.0%} accepted")
 

@@ -92,7 +92,7 @@ class PrivacyExplorer(Dashboard):
         if release[:2] != (epsilon, name):  # clustering a release again spends nothing
             release = epsilon, name, flip(self._matrix, epsilon)
         yield Step("Embedding")
-        options = {"dimension": self._dimension, "n_clusters": n_clusters}
+        options: dict[str, Any] = {"dimension": self._dimension, "n_clusters": n_clusters}
         private = privacy.graph_shape(
             release[2], epsilon=epsilon, mechanism=flip.__name__, **options
         )

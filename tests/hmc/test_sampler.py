@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cmpi_widget import hmc, workers
+from cmpi_widget import cmpi, hmc, workers
 from cmpi_widget.hmc import sampler
 from cmpi_widget.inputs.cloud import as_cloud
 
@@ -116,6 +116,14 @@ def test_draws_are_points_to_the_rest_of_the_package(mixture):
     for given in (chains, chains.draws, 1 * chains.draws):
         np.testing.assert_array_equal(as_cloud(given), np.concatenate(list(chains.draws)))
     assert isinstance(chains.draws.mean(), float)
+
+
+def test_cmpi_counts_the_rings_that_each_sampler_found():
+    rings = hmc.targets.rings()
+    ordinary = {"friction": 0, "step_size": 0.03, "duration": 5, "warmup": 0}
+    for options, found in (({}, 2), (ordinary, 1)):
+        draws = run(rings, chains=2, **options).draws
+        assert cmpi(draws, sample_size=100, n_samples=15, n_jobs=1).betti == found
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

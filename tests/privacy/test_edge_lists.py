@@ -29,6 +29,7 @@ def saved(tmp_path):
         "follower;followed\n10;2\n2;3\n3;10\n",
         "10 2 {}\n2 3 {'weight': 1}\n3 10 {}\n",
         "10 2 {'a': 1, 'b': 2}\n2 3 {'a': 1, 'b': 2}\n3 10 {'a': 1, 'b': 2}\n",
+        "".join(f"{u:.18e} {v:.18e}\n" for u, v in [(10, 2), (2, 3), (3, 10)]),
         "% sym unweighted\n10  2 1\n 2  3 1\n 3 10 1\n",
     ],
 )

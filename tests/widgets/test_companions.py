@@ -37,6 +37,7 @@ def test_a_family_of_ones_own():
     widget.close()
 
 
+@pytest.mark.filterwarnings("ignore:.*ToMATo can make")
 def test_each_epsilon_is_a_new_release_and_is_counted():
     graph = cw.privacy.block_model([100, 100], 0.1 + 0.7 * np.eye(2))
     widget = settled(cw.widgets.PrivacyExplorer(graph, epsilon=5, dimension=2))
@@ -67,4 +68,15 @@ def test_without_friction_the_two_samplers_are_one():
 def test_a_wrong_gradient_is_reported_in_the_widget():
     widget = cw.widgets.SamplerExplorer(lambda q: -q @ q / 2, lambda q: q, [0, 0])
     assert widget.wait(60) and "sign" in widget.runner.status.message
+    widget.close()
+
+
+def test_the_explorer_finds_the_loop_of_a_private_graph():
+    ring = 0.63 * cw.datasets.circle(800, noise=0)
+    graph = cw.privacy.dot_product_graph(np.insert(ring, 0, 0.5**0.5, axis=1), seed=1)
+    with pytest.warns(cw.privacy.PrivacyWarning):
+        release = cw.privacy.edge_flip(graph, 2, insecure_seed=2)
+    embedding = cw.privacy.spectral_embedding(release, epsilon=2)
+    widget = settled(cw.explore(embedding, sample_size=80, n_samples=15, n_jobs=1))
+    assert widget.result.betti == 1
     widget.close()
