@@ -35,9 +35,9 @@ def gram_matrix(cloud: Cloud, sigma: float) -> Any:
     if not affordable:
         raise ValueError(
             f"The kernel between {n:,} rows of {columns:,} columns at sigma={sigma:.3g} is too "
-            f"slow to apply or needs over {MAX_GRAM_BYTES >> 30} GiB. Use fewer rows (16,000 always "
-            f"fit) or a {'larger' if columns <= 2 else 'smaller'} sigma; kde and mom_distance have "
-            "no such limit."
+            f"slow to apply or needs over {MAX_GRAM_BYTES >> 30} GiB. Use fewer rows (16,000 "
+            f"always fit) or a {'larger' if columns <= 2 else 'smaller'} sigma; kde and "
+            "mom_distance have no such limit."
         )
     return min(affordable, key=lambda form: form[0])[2]()
 
