@@ -112,6 +112,13 @@ def repeated(points, rng):
     return points[rng.integers(len(points) // 4, size=len(points))]
 
 
+def beside_a_crowd(points, rng):
+    """Move all but 4√n of the points into one tight cluster."""
+    count = len(points) - int(4 * len(points) ** 0.5)
+    points[:count] = rng.normal(0, 0.1, (count, points.shape[1])) + np.eye(points.shape[1])[0]
+    return points
+
+
 def torus(n, rng, circles=2):
     return np.hstack([ring(n, rng) for _ in range(circles)])
 
@@ -130,6 +137,7 @@ LOOPS = {
     "noisy circle": (1, lambda n, r: blur(ring(n, r), r, 0.1)),
     "ellipse": (1, lambda n, r: blur(ring(n, r) * [2.5, 1], r, 0.1, 5)),
     "uneven circle": (1, lambda n, r: blur(ring(n, r, r.vonmises(0, 1.2, n)), r, 0.08)),
+    "circle beside a crowd": (1, lambda n, r: beside_a_crowd(blur(ring(n, r), r, 0.05, 4), r)),
     "circle, heavy tails": (1, lambda n, r: blur(ring(n, r), r, 0.08, 10, tail=2)),
     "circle, repeated rows": (1, lambda n, r: repeated(blur(ring(n, r), r, 0.08), r)),
     "circle, rounded": (1, lambda n, r: np.round(5 * blur(ring(n, r), r, 0.1))),

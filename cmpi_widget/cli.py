@@ -99,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
         "-s", "--sample-size", type=_or_word(int), metavar="S", help="rows, auto (default) or paper"
     )
     add("-n", "--n-samples", type=int, metavar="N", help="how many samples (default 50)")
+    add("--sampling", metavar="HOW", help="auto (default), uniform or even")
     add("--metric", help="euclidean (default), cosine, diffusion, precomputed, or another")
     add("--pca", type=int, metavar="K", help="keep K principal components first")
     add("--affinity", metavar="A", help="A (default), B, C or D")
@@ -207,14 +208,15 @@ def _as_text(result: Any) -> str:
 
 def _lab(path: Path | None, arguments: list[str]) -> None:
     """The plugin writes and runs the notebook, as it does for the file browser."""
-    settings = {}
+    request = {}
     if path is not None:
         path.stat()
         if path.suffix == ".ipynb":
             arguments = [str(path), *arguments]
         else:
             request = {"cmpiFile": str(path.absolute()), "cmpiLaunch": os.urandom(8).hex()}
-            settings["tornado_settings"] = {"page_config_data": request}
     from jupyterlab.labapp import LabApp
 
-    LabApp.launch_instance(arguments, **settings)
+    server = LabApp.initialize_server(arguments)
+    server.web_app.settings["page_config_data"].update(request)
+    server.start()

@@ -17,7 +17,7 @@ from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.graph import build_graph
 from cmpi_widget.core.options import Options, check_rows, fewest_points
 from cmpi_widget.core.result import Result
-from cmpi_widget.core.sampling import draw_samples
+from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.core.stopping import search
 from cmpi_widget.core.tiles import Tile
 from cmpi_widget.core.verdict import judge
@@ -34,7 +34,7 @@ class Progress:
     total: int = 0
     seconds_left: float | None = None
     finished: bool = False
-    result: Callable[[], Result | None] = lambda: None
+    result: Callable[[], Any] = lambda: None
 
 
 class Analysis:
@@ -105,12 +105,17 @@ class Run:
 
             self._checkpoint = Checkpoint(options.checkpoint, filtration.cloud, options)
 
-    def at_size(self, size: int, count: int | None = None) -> Generator[Progress, None, Result]:
-        """Cross-match `count` samples of this size, or as many as the options say."""
-        options = replace(self.options, sample_size=size, n_samples=count or self.options.n_samples)
+    def at_size(self, size: int, **changes: Any) -> Generator[Progress, None, Result]:
+        """Cross-match samples of this size. `changes` may give another n_samples or sampling."""
+        options = replace(self.options, sample_size=size, **changes)
         require_room(self.filtration.cloud, options)
-        n_rows = len(self.filtration.cloud)
-        return self.on_samples(draw_samples(n_rows, size, options.n_samples, options.seed))
+        samples = []
+        for rows in samples_of(self.filtration.space, size, options):
+            samples.append(rows)
+            if options.sampling == "even":
+                self._stop_if_cancelled()
+                yield Progress(f"Spreading samples of {size}", len(samples), options.n_samples)
+        return (yield from self.on_samples(samples))
 
     def on_samples(self, samples: Sequence[np.ndarray]) -> Generator[Progress, None, Result]:
         """Cross-match these samples. The result has no verdict yet."""

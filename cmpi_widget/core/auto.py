@@ -10,7 +10,7 @@ import numpy as np
 
 from cmpi_widget.core.evidence import weigh
 from cmpi_widget.core.result import Result
-from cmpi_widget.core.verdict import DOUBTFUL, Count
+from cmpi_widget.core.verdict import CERTAIN, DOUBTFUL, Count
 
 if TYPE_CHECKING:
     from cmpi_widget.core.analysis import Progress, Run
@@ -19,55 +19,84 @@ if TYPE_CHECKING:
 _PROBES = (
     {20: 24, 40: 24, 80: 24, 160: 24, 320: 14, 640: 10, 1280: 8},
     {40: 24, 80: 24, 160: 20, 320: 12, 640: 8, 1280: 6},
-    {40: 16, 80: 14, 160: 10, 320: 6, 640: 4},
+    {40: 16, 80: 14, 160: 10, 320: 8, 640: 5},
 )
 # By degree, the sizes up to which the search always goes, and goes while it has no clear find.
 _ALWAYS, _IF_UNCLEAR = (320, 320, 160), (640, 640, 320)
 _USUAL = (160, 160, 80)  # the size at which nothing is shown, if nothing is found
+_EVEN_SIZE, _EVEN_ROWS = 320, 1500  # even samples need many rows to pick from
 _FOLLOWED = 8
 
 
 class _Probe(NamedTuple):
     result: Result
     count: Count
+    overlap: float
 
 
 def run_at_best_size(run: Run) -> Generator[Progress, None, Result]:
     """The result at the chosen size, with its history. The choice does not depend on n_samples."""
     degree, n_rows = run.options.degree, len(run.filtration.cloud)
     probes: list[_Probe] = []
-    for size, n_samples in _PROBES[degree].items():
+    for size in _PROBES[degree]:
         if degree and size == 40 and n_rows >= 160:
             continue
-        result = yield from run.at_size(size, n_samples)
-        evidence = weigh(result)
-        probes.append(_Probe(result, Count.of(evidence)))
-        if evidence.overlap > 0.95 or not _worth_doubling(probes, size, degree, evidence.overlap):
+        probes.append((yield from _probe(run, size)))
+        if not _worth_doubling(probes, degree):
             break
-    final = yield from run.at_size(_best(probes, _USUAL[degree], n_rows).result.sample_size)
-    return with_history(run, final, [probe.result for probe in probes])
+    best = _best(probes, min(_USUAL[degree], n_rows))
+
+    # Degree 0 is left out: there, the thin places are what separates the clusters.
+    found = best.count.real > 0 and best.count.clear
+    if run.options.sampling == "auto" and degree and n_rows >= _EVEN_ROWS and not found:
+        even = (yield from _probe(run, _EVEN_SIZE, sampling="even")).count
+        if even.real >= max(best.count.real, 1) and even.weakest >= CERTAIN:
+            final = yield from run.at_size(_EVEN_SIZE, sampling="even")
+            note = 'Uniform samples could not tell, so these are those of sampling="even".'
+            return with_history(run, replace(final, notes=(*final.notes, note)), _results(probes))
+    final = yield from run.at_size(best.result.sample_size)
+    return with_history(run, final, _results(probes))
 
 
-def _worth_doubling(probes: list[_Probe], size: int, degree: int, overlap: float) -> bool:
-    counts = [probe.count for probe in probes]
-    most = max(count.real for count in counts)
-    if most and overlap > 0.5 and counts[-1].real < most:
-        return False  # shared rows are now drowning what was found
-    if size < _ALWAYS[degree] or counts[-1].real > max(count.real for count in counts[:-1]):
+def _results(probes: list[_Probe]) -> list[Result]:
+    return [probe.result for probe in probes]
+
+
+def _probe(run: Run, size: int, **changes: str) -> Generator[Progress, None, _Probe]:
+    result = yield from run.at_size(size, n_samples=_PROBES[run.options.degree][size], **changes)
+    evidence = weigh(result)
+    return _Probe(result, Count.of(evidence), evidence.overlap)
+
+
+def _worth_doubling(probes: list[_Probe], degree: int) -> bool:
+    *earlier, last = probes
+    size, before = last.result.sample_size, max((p.count.real for p in earlier), default=0)
+    if last.overlap > 0.95 or (last.overlap > 0.5 and last.count.real < before):
+        return False  # the rows are used up, or sharing them is drowning what was found
+    if size < _ALWAYS[degree] or last.count.real > before:
         return True
-    settled = any(count.real == most > 0 and count.clear for count in counts[-2:])
+    settled = any(probe.count.real == before > 0 and probe.count.clear for probe in probes[-2:])
     return size < _IF_UNCLEAR[degree] and not settled
 
 
-def _best(probes: list[_Probe], usual: int, n_rows: int) -> _Probe:
+def _best(probes: list[_Probe], usual: int) -> _Probe:
     """The smallest size that shows the most features plainly, or else shows them best."""
-    most = max(probe.count.real for probe in probes)
-    fullest = [probe for probe in probes if probe.count.real == most]
+    # While samples share few rows, a real feature only gains with their size; a chance one fades.
+    kept = [
+        probe
+        for probe, larger in zip(probes, [*probes[1:], probes[-1]], strict=True)
+        if probe.count.weakest >= CERTAIN
+        or larger.overlap > 0.4
+        or larger.count.real >= probe.count.real
+        or larger.count.rival >= DOUBTFUL
+    ]
+    most = max(probe.count.real for probe in kept)
+    fullest = [probe for probe in kept if probe.count.real == most]
     if not most:
         # Shared rows brighten the image's noise, so only a doubtful feature justifies many.
-        closest = max(probes, key=lambda probe: probe.count.rival)
-        modest = [probe for probe in probes if probe.result.sample_size <= min(usual, n_rows)]
-        return closest if closest.count.rival >= DOUBTFUL else (modest or probes[:1])[-1]
+        closest = max(kept, key=lambda probe: probe.count.rival)
+        modest = [probe for probe in kept if probe.result.sample_size <= usual]
+        return closest if closest.count.rival >= DOUBTFUL else (modest or kept[:1])[-1]
     best = max(fullest, key=lambda probe: probe.count.weakest)
     for probe in fullest:
         prevalent = probe.result.table["prevalence"][most - 1] >= 0.5

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # By degree, the typical length of noise where it is longest: in a space of one dimension more.
 _FLAT_LENGTH = {1: 0.15, 2: 0.07}
+_MARGIN = {1: 1.0, 2: 1.5}  # a Rips complex has brief voids of its own, just before it fills in
 _PRIOR_BARS = 2  # of that length are counted in, since a few bars say little about the noise
 _LONGEST = 10.0  # stands in for the length of a bar that is born at zero
 _FEWEST_IN_CLUSTER, _FEW_PLACES = 4, 10
@@ -63,6 +64,7 @@ def weigh(result: Result) -> Evidence:
         luck = np.minimum(0.3 * typical / flat, 0.4) + 0.7 * overlap**4 + 2 / result.pairs
         # The largest of n exponential values is about log n times their mean.
         level = matched / bars * np.log(bars) + luck * typical
+        level *= _MARGIN[result.degree]
     scores = strength[order] / level * _seen_together(graph, order, count)
     return Evidence(order, scores, overlap, points)
 

@@ -14,6 +14,7 @@ from cmpi_widget.inputs.metrics import Metric, metric_name
 MAX_SAMPLE_SIZE = {0: 10_000, 1: 10_000, 2: 2_000}  # by degree
 MAX_SAMPLES = 5_000
 MAX_RESOLUTION = 4_096
+SAMPLINGS = ("auto", "uniform", "even")
 _HOW_IT_RUNS = ("n_jobs", "executor", "checkpoint")
 
 
@@ -24,6 +25,7 @@ class Options:
     sample_size: int | str = "auto"
     n_samples: int = 50
     samples: Any = None
+    sampling: str = "auto"
     degree: int = 1
     metric: Metric = "euclidean"
     pca: int | None = None
@@ -54,6 +56,8 @@ class Options:
                 fewest_points(degree),
                 MAX_SAMPLE_SIZE[degree],
             )
+        if not isinstance(self.sampling, str) or self.sampling not in SAMPLINGS:
+            raise ValueError(f"sampling must be one of {SAMPLINGS}; got {self.sampling!r}.")
         if self.pca is not None:
             checked["pca"] = whole_number("pca", self.pca, 1)
         if self.samples is not None:

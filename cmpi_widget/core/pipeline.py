@@ -17,6 +17,7 @@ def cmpi(
     sample_size: int | str = "auto",
     n_samples: int = 50,
     samples: Any = None,
+    sampling: str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
     pca: int | None = None,
@@ -37,6 +38,8 @@ def cmpi(
         the question; "paper" is the paper's early-stopping rule.
     n_samples: how many samples. Every pair of them is matched.
     samples: a list of arrays of row numbers, in place of the random draw.
+    sampling: "uniform" is the paper's. "even" spreads each sample evenly over the cloud, whatever
+        its density. "auto" is uniform, unless sample_size="auto" finds that only even samples tell.
     degree: 0 for clusters, 1 for loops, 2 for voids.
     metric: one of scipy's, "diffusion", "effective_resistance", "precomputed", or a function of
         two points.
@@ -54,6 +57,7 @@ def cmpi(
         sample_size=sample_size,
         n_samples=n_samples,
         samples=samples,
+        sampling=sampling,
         degree=degree,
         metric=metric,
         pca=pca,

@@ -18,7 +18,7 @@ from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.image import Image
 from cmpi_widget.core.options import Options, check_rows, fewest_points, whole_number
 from cmpi_widget.core.pipeline import finish
-from cmpi_widget.core.sampling import draw_samples
+from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.core.stopping import search
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.matching import affinities, pair_deaths
@@ -136,7 +136,7 @@ class ReferenceRun:
 
     def at_size(self, size: int) -> Generator[Progress, None, Reference]:
         options = replace(self.options, sample_size=size)
-        return self.on_samples(draw_samples(len(self._rows), size, options.n_samples, options.seed))
+        return self.on_samples(list(samples_of(self.filtration.space, size, options)))
 
     def on_samples(self, samples: Sequence[np.ndarray]) -> Generator[Progress, None, Reference]:
         options, module = self.options, in_degree(self.options.degree)

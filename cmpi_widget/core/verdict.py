@@ -34,9 +34,9 @@ class Count(NamedTuple):
 
     @classmethod
     def of(cls, evidence: Evidence) -> Count:
-        scores = evidence.scores.copy()
         # Beside a much stronger feature, a marginal one is mostly a gap in that feature's surface.
-        scores[1:] *= np.where(scores[1:] < scores[:-1] / 2, REAL / CERTAIN, 1)
+        outshone = evidence.scores < np.maximum.accumulate(evidence.scores) / 2
+        scores = evidence.scores * np.where(outshone, REAL / CERTAIN, 1)
         real = np.flatnonzero(scores >= REAL).max(initial=-1) + 1
         return cls(int(real), scores[real - 1] if real else np.inf, scores[real:].max(initial=0))
 
