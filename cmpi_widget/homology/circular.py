@@ -13,6 +13,7 @@ from cmpi_widget.homology.cocycles import integer_cocycles
 
 # In squared reaches: how far past its nearest vertex a point looks, at the least.
 _NARROWEST = 0.05
+_STIFFENINGS = 6
 
 
 class Chart(NamedTuple):
@@ -48,14 +49,23 @@ def chart(
     closeness = joined * (1.001 - np.square(distances.clip(max=reach) / reach)) ** 2
     mass = _even_masses(closeness)
     weights = closeness * mass * mass[:, None]
-    # Each potential minimises Σ weight × (cocycle + the potential's rise along the edge)².
-    totals = weights.sum(axis=1)
-    laplacian = np.diag(totals * (1 + 1e-10)) - weights
-    flows = np.einsum("cij,ij->ci", cocycles, weights)
-    potentials = np.linalg.solve(laplacian, flows.T).T
+    grounds = cycle[np.unique(component[vertices][cycle[:, 0]], return_index=True)[1], 0]
+    flows, potentials = _smoothed(cocycles, weights, grounds)
     flat = cocycles.reshape(len(cocycles), -1)
     energies = (flat * weights.ravel()) @ flat.T / 2 - flows @ potentials.T
-    turns = _gentlest(energies, windings) @ potentials
+    combination = _gentlest(energies, windings)
+    cocycle, turns = np.tensordot(combination, cocycles, 1), combination @ potentials
+
+    # The few edges over a gap would take nearly the whole turn. A loop dies when its edges span
+    # about a third of it, so those present at its birth are stiffened until they take no more.
+    u, v = np.nonzero(joined & (distances <= distances[*cycle.T].max()))
+    allowed = np.maximum(distances[u, v] / reach, 0.15) / 3
+    for _ in range(_STIFFENINGS):
+        excess = np.abs(cocycle[u, v] + turns[v] - turns[u]) / allowed
+        if excess.max() < 1.1:
+            break
+        weights[u, v] *= np.maximum(excess, 1) ** 4
+        [turns] = _smoothed(cocycle[None], weights, grounds)[1]
     return Chart(vertices, mass * np.exp(2j * np.pi * turns), reach)
 
 
@@ -84,6 +94,16 @@ def extend(distances: np.ndarray, own: np.ndarray, phases: np.ndarray, reach: fl
         size = np.sqrt(x[i] ** 2 + y[i] ** 2)
         result[i] = complex(x[i] / size, y[i] / size) if size else 1
     return result
+
+
+def _smoothed(
+    cocycles: np.ndarray, weights: np.ndarray, grounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cocycle's flow out of each vertex, and the potential whose rises best cancel it."""
+    laplacian = np.diag(weights.sum(axis=1)) - weights
+    laplacian[grounds, grounds] *= 2  # holds these at 0, and changes no rise
+    flows = np.einsum("cij,ij->ci", cocycles, weights)
+    return flows, np.linalg.solve(laplacian, flows.T).T
 
 
 def _even_masses(closeness: np.ndarray) -> np.ndarray:

@@ -50,6 +50,13 @@ def test_a_figure_eight_is_flat_on_its_other_loop(seed):
         assert agreement(angles[~own], 0) > 0.9
 
 
+@pytest.mark.parametrize(("n", "gap"), [(500, 1.0), (500, 1.5), (20, 0.0)])
+def test_a_gap_takes_only_its_share_of_the_turn(n, gap):
+    true = np.random.default_rng(0).uniform(gap, 2 * np.pi, n)
+    result = run(np.column_stack([np.cos(true), np.sin(true)]))
+    assert agreement(result.angles(0)["angle"], true) > 0.97
+
+
 def test_new_rows_agree_with_old_and_spread_marks_the_centre():
     result = run(CIRCLE)
     own = result.angles(0)
