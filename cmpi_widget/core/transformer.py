@@ -29,7 +29,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
     normalize: True makes each vector sum to 1, as a CMPI does. False keeps the prevalences, which
         tell a cloud with a real feature from one with only noise.
 
-    The other options are those of `cmpi`. The sample size shifts every birth, so by default it is
+    The other options are as in `cmpi`. The sample size shifts every birth, so by default it is
     the same for all clouds. After `fit`, `sigma_` and `extent_` describe the grid.
     """
 
@@ -38,6 +38,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         *,
         sample_size: int | str = 100,
         n_samples: int = 20,
+        sampling: str = "auto",
         degree: int = 1,
         metric: Metric = "euclidean",
         pca: int | None = None,
@@ -52,6 +53,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
     ) -> None:
         self.sample_size = sample_size
         self.n_samples = n_samples
+        self.sampling = sampling
         self.degree = degree
         self.metric = metric
         self.pca = pca
