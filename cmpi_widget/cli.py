@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import cmpi_widget as cw
 
 _READING = ("key", "columns", "labels", "transpose", "header", "decimal", "encoding")
-_FIGURES = (".png", ".svg", ".pdf")
+_OUTPUTS = {"save": (".cmpi",), "figure": (".png", ".svg", ".pdf"), "report": (".html", ".htm")}
 _RUNNERS_UP = 5
 
 
@@ -126,7 +126,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(options: dict[str, Any]) -> None:
     path, as_json = options.pop("file"), options.pop("json", False)
-    outputs = {kind: options.pop(kind) for kind in ("save", "figure", "report") if kind in options}
+    outputs = {kind: options.pop(kind) for kind in _OUTPUTS if kind in options}
     _check_outputs(outputs, path)
     result = _result(path, options)
     if "save" in outputs:
@@ -142,12 +142,11 @@ def _run(options: dict[str, Any]) -> None:
 
 def _check_outputs(outputs: dict[str, Path], source: Path) -> None:
     """Refuse now what would otherwise fail after a long run, or destroy the data."""
-    suffixes = {"save": (".cmpi",), "figure": _FIGURES, "report": (".html", ".htm")}
     for kind, path in outputs.items():
         if path.resolve() == source.resolve():
             raise ValueError(f"--{kind} would overwrite the input. Choose another name.")
-        if path.suffix.lower() not in suffixes[kind]:
-            raise ValueError(f"--{kind} needs a name that ends in {' or '.join(suffixes[kind])}.")
+        if path.suffix.lower() not in _OUTPUTS[kind]:
+            raise ValueError(f"--{kind} needs a name that ends in {' or '.join(_OUTPUTS[kind])}.")
         if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             raise ValueError(
                 f"Cannot write {path}. Choose a file in a folder that you can write to."

@@ -48,13 +48,15 @@ that have the feature.</p>
 def report_html(result: Any, title: str = "Cross-matched prevalence") -> str:
     from cmpi_widget.figures.canvas import figure_bytes
 
+    figure = plot_result(result)
+    figure.suptitle("")  # the page states the answer
     features = result.features.rename_axis("feature")
     options = (f"{name}={value!r}" for name, value in result.options.items() if value is not None)
     return _PAGE.format(
         title=escape(title),
         answer=escape(result.answer),
         data="<br>".join(map(escape, data_sentences(result))),
-        figure=_data_address("image/png", figure_bytes(plot_result(result), "png", dpi=150)),
+        figure=_data_address("image/png", figure_bytes(figure, "png", dpi=150)),
         table=table_html(features.head(RANKED).rename_axis(index=None, columns="feature")),
         csv=_data_address("text/csv", table_csv(features).encode()),
         count=len(features),

@@ -13,7 +13,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 
 def _plain(mark: str) -> str:
-    return rf"[+−-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+){_EXPONENT}"
+    return rf"[+−-]?([0-9]+([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}"
 
 
 def _grouped(mark: str) -> str:
@@ -23,10 +23,12 @@ def _grouped(mark: str) -> str:
 
 _NUMBER = {mark: re.compile(f"{_plain(mark)}|{_grouped(mark)}") for mark in ".,"}
 _FRACTION = r"[0-9][.,][0-9]"
-# Meant as a number, readable or not: 12%, (3.5), <0.1, 4.2 mm. A column of these is no label.
+# Meant as numbers, readable or not, and so no labels: 12%, (3.5), <0.1, 4.2 mm, 1+2j, [0.5, 1.5].
 _NUMERAL = (
     rf"[(<>≤≥~≈$€£±+–-]* ?({_NUMBER['.'].pattern}|{_NUMBER[','].pattern}) ?[)%€*-]*"
     r"|[+−-]?[0-9]+[.,][0-9]+ ?[a-zA-Zµμ°/]{1,5}"
+    r"|\(?[-+.0-9e]*[0-9] ?[+-] ?[-+.0-9e]+[ij]\)?"
+    r"|\[ *[-+]?[0-9]*\.[0-9][-+.,0-9eE \n]*\]"
 )
 _MISSING = (
     r"(?i:[+-]?(nan|inf|infinity)|n/?a|n\.[ad]\.|<na>|null|none|missing|[.?–—-]|--|#n/a"

@@ -66,7 +66,7 @@ def resembles_distances(corner: np.ndarray, dtype: np.dtype) -> bool:
     if np.allclose(corner, corner.T, rtol=_ROUNDING, atol=slack):
         return True
     # A zero diagonal is no accident in a large, full matrix: it is triangular or directed.
-    return len(corner) >= 12 and np.count_nonzero(corner) > 0.45 * corner.size
+    return len(corner) >= 12 and int(np.count_nonzero(corner)) > 0.45 * corner.size
 
 
 def symmetric_distances(

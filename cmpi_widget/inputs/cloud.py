@@ -237,7 +237,7 @@ def is_table(X: Any) -> bool:
 def _is_masked(X: Any) -> bool:
     if isinstance(X, list | tuple):
         return any(isinstance(row, np.ma.MaskedArray) and _is_masked(row) for row in X)
-    return isinstance(X, np.ma.MaskedArray) and np.count_nonzero(X.mask) > 0
+    return isinstance(X, np.ma.MaskedArray) and bool(np.count_nonzero(X.mask))
 
 
 def _to_array(X: Any) -> np.ndarray:

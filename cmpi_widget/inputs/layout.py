@@ -16,10 +16,6 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[µμnmck]?[msgLVA]|%|°C?|deg|rad|Hz|a\.?u\.?
 _VOTERS = 9
 
 
-class NoNumbers(ValueError):
-    pass
-
-
 @dataclass(frozen=True)
 class Layout:
     start: int  # the first row of data
@@ -29,8 +25,8 @@ class Layout:
 
     @property
     def index(self) -> set[int]:
-        """A first column with no name, beside columns with names, is what pandas and R write."""
-        return {0} if self.names and not self.names[0] and any(self.names) else set()
+        """First columns with no name, beside columns with names, are what pandas and R write."""
+        return set(range(next((j for j, name in enumerate(self.names or ()) if name), 0)))
 
 
 def usual_rows(rows: list[Row]) -> list[Row]:
@@ -46,7 +42,7 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
     voters = usual_rows(rows)
     if not voters:
         found = next((", ".join(row)[:60] for row in rows if any(row)), None)
-        raise NoNumbers(
+        raise ValueError(
             f"There are no rows of numbers. The first row is {found!r}."
             if found
             else "It is empty."
@@ -58,7 +54,10 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
     if not any(numeric):
         numeric = [any(map(cells.is_numeral, column)) for column in zip(*voters, strict=True)]
     start = _first_data_row(rows, numeric)
-    heading = _best_heading(rows[:start], voters, numeric)
+    if rows[0] in (["OFF"], ["nOFF"]):
+        start = max(start, 2)  # the second line of an OFF file counts its vertices and faces
+    _refuse_second_table(rows[:start])
+    heading: int | None = _best_heading(rows[:start], voters, numeric)
     notes = []
     if heading is None and header is not False:
         body = [row for row in rows[start + 1 : start + 2 * _VOTERS] if len(row) == len(numeric)]
@@ -86,6 +85,16 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
         notes.append(f"Skipped above the data: the row {skipped[0][:60]!r}{more}.")
     names = None if heading is None else _names(rows[heading], voters)
     return Layout(start, numeric, names, notes)
+
+
+def _refuse_second_table(above: list[Row]) -> None:
+    numbers = [i for i, row in enumerate(above) if sum(map(bool, map(cells.is_numeral, row))) > 1]
+    numbers = [i for i in numbers if not _COMMENT.match(above[i][0])]
+    if len(numbers) > 1:
+        raise ValueError(
+            f"Rows {numbers[0] + 1} to {numbers[-1] + 1} hold numbers in other columns than the "
+            "rows below. Keep one table in a file, or start those rows with #."
+        )
 
 
 def _values(row: Row, numeric: list[bool]) -> Row:
@@ -157,6 +166,8 @@ def _best_heading(above: list[Row], voters: list[Row], numeric: list[bool]) -> i
     for i, row in enumerate(above):
         names = _names(row, voters)
         if names and 2 * sum(map(bool, _values(names, numeric))) > sum(numeric):
+            if all(map(cells.is_numeral, names)) and not _COMMENT.match(row[0]):
+                continue
             units = all(map(_UNIT.fullmatch, _values(names, numeric)))
             scores[i] = (not _COMMENT.match(row[0]), len(row), not units, len({*names} - {""}), i)
     return max(scores, key=scores.__getitem__, default=None)

@@ -107,7 +107,7 @@ def _eight_digits(text: np.ndarray, at: Any) -> tuple[Any, Any]:
         word |= U(text[at + U(k)]) << U(8 * k)
     digits = word - U(0x3030303030303030)
     others = (digits | (word + U(0x4646464646464646))) & U(0x8080808080808080)
-    count = trailing_zeros(others) >> U(3)
+    count = trailing_zeros(others) >> U(3)  # type: ignore[call-arg]
     half = U(32) - U(4) * count  # a shift by all 64 bits is undefined
     digits = (digits << half) << half
     pairs = (digits * U(10) + (digits >> U(8))) & U(0x00FF00FF00FF00FF)
@@ -129,7 +129,7 @@ def _number(text: np.ndarray, at: Any, mark: int, powers: np.ndarray) -> tuple[f
     negative = text[at] == _MINUS
     start = at + U(negative | (text[at] == _PLUS))
     digits, at = _digits(text, start, U(0))
-    count, exponent = np.int64(at - start), 0
+    count, exponent = np.int64(at - start), np.int64(0)
     if text[at] == mark:
         start = at = at + U(1)
         while digits < U(10**11):

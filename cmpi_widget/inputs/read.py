@@ -24,7 +24,7 @@ _CONTAINERS = {
 }
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TRIANGLES = (".lower_distance_matrix", ".upper_distance_matrix")
-_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xyz", ".distance_matrix", *_TRIANGLES)
+_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xyz", ".off", ".distance_matrix", *_TRIANGLES)
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 SUFFIXES = (
     *(".npy", ".parquet", ".pq", ".feather", ".mtx", ".mtx.gz", *_CONTAINERS, *_WORKBOOKS, *_TEXT),
@@ -91,7 +91,7 @@ def read(
 
 
 def _listed(names: Names) -> list[str | int]:
-    return [names] if isinstance(names, str | int) else list(names)
+    return [names] if isinstance(names, str | int | np.integer) else list(names)
 
 
 def _member(data: Any, key: str) -> Cloud:

@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook
 from cmpi_widget.inputs import cells
 from cmpi_widget.inputs.keys import choose_key
 from cmpi_widget.inputs.layout import find_layout, usual_rows
-from cmpi_widget.inputs.tables import Table, drop_summary_row
+from cmpi_widget.inputs.tables import Table, drop_summary_rows
 
 _HEAD_ROWS = 250
 
@@ -50,7 +50,7 @@ def read_sheet(path: Path, key: str | None, *, header: bool | None, decimal: str
         place=lambda row: f"row {filled[row] + 1} of sheet {name!r}",
         notes=layout.notes + [f"Read from the sheet {name!r}."] * (len(names) > 1),
     )
-    drop_summary_row(table)
+    drop_summary_rows(table)
     return table
 
 

@@ -18,8 +18,15 @@ _LABEL_NAME = re.compile(
     r"|louvain|seurat_clusters|subject|sample|patient|participant|replicate|row.?(names?|number))"
     r"|.*[a-z](ID|Id)"
 )
+_TIME_NAME = re.compile(
+    r"(t|time|timestamp|date|datetime)([ _(\[]+(\w{1,3}|\w*seconds)[)\]]?)?", re.I
+)
 _AXIS_NAME = re.compile(r"[xyz]")
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?", re.I)
+_SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std|stdev):?", re.I
+)
+
+_COUNTER, _CLOCK = "numbers the rows", "gives the rows' times"
 
 Column = str | int
 
@@ -39,7 +46,8 @@ class Table:
     in_matrix: Sequence[int] = ()
 
     def name(self, column: int) -> str:
-        return (self.names and self.names[column]) or f"column {column}"
+        nameless = "index" if column in self.index else f"column {column}"
+        return self.names[column] if self.names and self.names[column] else nameless
 
 
 def positions(wanted: Sequence[Column], names: Sequence[str] | None, count: int) -> list[int]:
@@ -121,24 +129,22 @@ def label_frame(named: list[tuple[str, Any]]) -> Any:
     return pd.DataFrame(labels)
 
 
-def drop_summary_row(table: Table) -> None:
-    """Leave out a last row of totals, which would be a far outlier."""
-    numeric = [column for column in table.columns if isinstance(column, np.ndarray)][:8]
-    if len(table.columns[0]) < 4:
-        return
-    named = any(
-        _SUMMARY.fullmatch(column[-1].as_py())
-        and column.index(column[-1]).as_py() == len(column) - 1
-        for column in table.columns
-        if _is_text(column)
-    )
-    adds_up = len(numeric) > 1 and all(
+def drop_summary_rows(table: Table) -> None:
+    """Leave out last rows of totals or means, which are no points."""
+    while len(table.columns[0]) > 3 and _ends_in_summary(table.columns):
+        table.columns = [column[:-1] for column in table.columns]
+        table.notes.append(f"Data row {len(table.columns[0]) + 1} is a summary, and is left out.")
+
+
+def _ends_in_summary(columns: Sequence[Any]) -> bool:
+    for texts in filter(_is_text, columns):
+        if _SUMMARY.fullmatch(texts[-1].as_py()) and texts[:-1].index(texts[-1]).as_py() < 0:
+            return True
+    numeric = [column for column in columns if isinstance(column, np.ndarray)][:8]
+    return len(numeric) > 1 and all(
         not _is_whole(column[:64]) and np.isclose(column[:-1].sum(), column[-1], 1e-6, 0)
         for column in numeric
     )
-    if named or adds_up:
-        table.columns = [column[:-1] for column in table.columns]
-        table.notes.append("The last row sums up the others, and is left out.")
 
 
 def _is_text(column: Any) -> bool:
@@ -176,8 +182,11 @@ def _numbers(table: Table, j: int, *, insist: bool = False) -> Any:
 
 
 def _choose_coordinates(table: Table, labelled: set[int]) -> dict[int, np.ndarray]:
-    numbers, flags = {}, {}
+    numbers: dict[int, np.ndarray] = {}
+    flags: dict[int, np.ndarray] = {}
     for j, column in enumerate(table.columns):
+        if j in table.index and not table.typed and isinstance(column, np.ndarray):
+            table.notes.append(f"Column {j + 1} has no name, so it is an index and no coordinate.")
         if j in labelled or j in table.index:
             continue
         if (values := _numbers(table, j)) is None:
@@ -194,45 +203,55 @@ def _choose_coordinates(table: Table, labelled: set[int]) -> dict[int, np.ndarra
     square = len(numbers) == len(table.columns[0])
     if square and checks.resembles_distances(corner[:, :64], corner.dtype):
         return numbers
-    whole = ((corner == np.rint(corner)) | np.isnan(corner)).all(axis=0)
-    distinct = (np.diff(np.sort(corner, axis=0), axis=0) > 0).all(axis=0)
-    measured = not whole.all()
-    reasons = {}
-    for j, is_whole, is_distinct in zip(numbers, whole, distinct, strict=True):
-        name, values = table.name(j), numbers[j]
-        if _INDEX_NAME.fullmatch(name) and j == 0:
-            reasons[j] = "is an index"
-        elif not is_whole or _AXIS_NAME.fullmatch(name):
-            continue
-        elif _INDEX_NAME.fullmatch(name) or _LABEL_NAME.fullmatch(name):
-            if _is_whole(values[~np.isnan(values)]):
-                reasons[j] = "has whole numbers and the name of a label"
-        elif is_distinct and _numbers_rows(values, measured=measured, first=j == 0):
-            reasons[j] = "numbers the rows"
-        elif measured and table.typed and _is_text(table.columns[j]) and not np.isnan(values).any():
-            reasons[j] = "has whole numbers stored as text"
-        elif measured and whole.sum() <= 3 and _is_whole(values):
-            table.notes.append(
-                f"{name!r} has only whole numbers, and is used as a coordinate. If it is a class, "
-                "an identifier or a date, name it in the labels option."
-            )
-    if len(reasons) == len(numbers):
-        reasons = {j: reason for j, reason in reasons.items() if reason != "numbers the rows"}
+    reasons = _numeric_labels(table, numbers, corner)
     for j, reason in reasons.items():
         table.notes.append(f"{table.name(j)!r} {reason}, so it is a label and no coordinate.")
     return {j: values for j, values in numbers.items() if j not in reasons}
 
 
-def _numbers_rows(values: np.ndarray, *, measured: bool, first: bool) -> bool:
+def _numeric_labels(
+    table: Table, numbers: dict[int, np.ndarray], corner: np.ndarray
+) -> dict[int, str]:
+    """The columns of numbers that measure nothing, and why. Their first rows rule out most."""
+    whole = ((corner == np.rint(corner)) | np.isnan(corner)).all(axis=0)
+    distinct: Any = (np.diff(np.sort(corner, axis=0), axis=0) > 0).all(axis=0)
+    measured, few_whole = not whole.all(), whole.sum() <= 3
+    reasons = {}
+    for k, (j, values) in enumerate(numbers.items()):
+        name = table.name(j)
+        if _INDEX_NAME.fullmatch(name) and k == 0:
+            reasons[j] = "is an index"
+        elif _TIME_NAME.fullmatch(name) and len(values) > 4 and (values[1:] >= values[:-1]).all():
+            reasons[j] = _CLOCK
+        elif not whole[k] or _AXIS_NAME.fullmatch(name):
+            continue
+        elif _INDEX_NAME.fullmatch(name) or _LABEL_NAME.fullmatch(name):
+            if _is_whole(values[~np.isnan(values)]):
+                reasons[j] = "has whole numbers and the name of a label"
+        elif distinct[k] and _numbers_rows(values, measured, leading=k == 0 and few_whole):
+            reasons[j] = _COUNTER
+        elif measured and table.typed and _is_text(table.columns[j]) and _is_whole(values):
+            reasons[j] = "has whole numbers stored as text"
+        elif measured and few_whole and _is_whole(values):
+            table.notes.append(
+                f"{name!r} has only whole numbers, and is used as a coordinate. If it is a class, "
+                "an identifier or a date, name it in the labels option."
+            )
+    if len(reasons) == len(numbers):  # evenly spaced points on a line
+        return {j: reason for j, reason in reasons.items() if reason not in (_CLOCK, _COUNTER)}
+    return reasons
+
+
+def _numbers_rows(values: np.ndarray, measured: bool, *, leading: bool) -> bool:
     """Whether a column counts the rows. Beside measurements, it may be shuffled or have gaps."""
     if len(values) < 3 or not _is_whole(values):
         return False
-    steps = np.diff(values.astype(np.int64))
-    if (steps == 1).all():
-        return len(values) >= 5 or (first and values[0] in (0, 1))
+    if (np.diff(values.astype(np.int64)) == 1).all():
+        return len(values) >= 5 or (leading and values[0] in (0, 1))
     if not measured or len(values) < 8:
         return False
-    return bool((first and (steps > 0).all()) or (np.diff(np.sort(values)) == 1).all())
+    steps = np.diff(np.sort(values))
+    return bool((steps == 1).all() or (leading and len(values) >= 20 and steps.all()))
 
 
 def _bad_cell(table: Table, row: int, j: int) -> ValueError:

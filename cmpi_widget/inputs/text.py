@@ -21,7 +21,7 @@ from pyarrow import csv as arrow_csv
 
 from cmpi_widget.inputs import cells
 from cmpi_widget.inputs.layout import COMMENT, Layout, Row, find_layout, usual_rows
-from cmpi_widget.inputs.tables import Table, drop_summary_row
+from cmpi_widget.inputs.tables import Table, drop_summary_rows
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(rb"\s*" + COMMENT.encode())
@@ -96,7 +96,7 @@ def _open_quote(place: str) -> ValueError:
 
 def _find_delimiter(lines: list[bytes], candidates: str = "\t;|, ") -> str:
     """The first delimiter that yields numbers, and leaves none joined to another."""
-    sample = [line[:1000] for line in lines if line.strip()][-12:]
+    sample = [line[:4000] for line in [line for line in lines if line.strip()][-12:]]
     flawed = []
     for delimiter in candidates:
         holding = [line for line in sample if delimiter.encode() in line]
@@ -168,7 +168,7 @@ def read_table(data: memoryview, *, header: bool | None, decimal: str | None) ->
         if not table.columns:
             raise _ragged(numbered_rows(), len(floats))
         _refuse_swallowed_rows(table.columns, delimiter, place)
-    drop_summary_row(table)
+    drop_summary_rows(table)
     return table
 
 

@@ -23,6 +23,8 @@ def frame(**more):
         ("n", np.arange(1001.0, 1031.0)),
         ("n", rng.permutation(30)),
         ("kept", np.cumsum(rng.integers(1, 9, 30))),
+        ("cell", rng.choice(10**6, 30, replace=False)),
+        ("Time (s)", np.arange(30) / 7),
         ("Unnamed: 0", rng.normal(size=30)),
         ("cell_id", rng.integers(10**9, size=30)),
         ("PatientID", KINDS),
@@ -45,7 +47,13 @@ def test_labels_are_no_coordinates(name, values):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("x", np.arange(30)), ("count", KINDS), ("lipid", KINDS), ("class", X[:, 0] ** 2)],
+    [
+        ("x", np.arange(30)),
+        ("count", KINDS),
+        ("lipid", KINDS),
+        ("T", X[:, 1] + 9),
+        ("class", X[:, 0] ** 2),
+    ],
 )
 def test_measurements_are_coordinates(name, values):
     assert read(frame(**{name: values})).columns == [name, "a", "b"]

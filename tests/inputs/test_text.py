@@ -45,6 +45,8 @@ WITH_NAMES = {
     "units in brackets": PLAIN.replace("\n", "\n[mm],[-],(K)\n", 1),
     "groups": "position,position,mass\n" + PLAIN,
     "totals": NAMED.to_csv(index=False) + "Total,1,,3\n",
+    "statistics": NAMED.to_csv(index=False) + "Mean,0.1,0.2,3\nSD,1,1,3000\n",
+    "two-level index": FRAME.set_axis(pd.MultiIndex.from_product([range(4), range(10)])).to_csv(),
     "unnamed totals": PLAIN + ",".join(map(str, X.sum(axis=0))) + "\n",
     "semicolons": FRAME.to_csv(index=False, sep=";"),
     "decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
@@ -74,6 +76,7 @@ WITHOUT_NAMES = {
     "no header": BARE,
     "title": "Points of run 7\n" + BARE,
     "count": "40 3\n" + BARE.replace(",", " "),
+    "OFF": "OFF\n40 0 0\n" + BARE.replace(",", " "),
     "Fortran": lines(X, "  {:16.9E}  {:16.9E}\t{:16.9E} ").replace("E", "D"),
     "row numbers": lines(X, "{k:.3e},{},{},{}"),
     "labels": lines(X, "{},{},{},cat"),
@@ -160,6 +163,9 @@ def test_clean_tables_of_any_size_read_whole(read_text):
         (PLAIN + "1.5,2.5\n", "Row 42 .* 2 columns where the others have 3"),
         ("1.5,2.5\n" + BARE, "Row 1 .* 2 columns"),
         (PLAIN + "1,5,2.5,3.5\n", "Row 42 .* 4 columns"),
+        (lines(X[:5], "{},{}") + PLAIN, "Rows 1 to 5 .* one table"),
+        (lines(X, "{},{}+2i,{}"), "row 1 .*column 2"),
+        (lines(X, '{},"[{}, {}]"'), "row 1 .*column 2"),
         (PLAIN + PLAIN, "row 42 .*'u'"),
         (PLAIN + '"1,234",1.5,2.5\n', "row 42 .*'1,234'"),
         ("u,v,w\n" + lines(X, "{},{},{}%"), "row 2 .*column 'w'"),
@@ -168,7 +174,7 @@ def test_clean_tables_of_any_size_read_whole(read_text):
         (PLAIN.encode("utf-16"), "utf-16"),
         ("mass\n1,5\n2,25\n3,5\n", "two numbers, or one"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_faults_are_named(text, message, read_text):
     with pytest.raises(ValueError, match=f"data.csv: .*{message}"):
