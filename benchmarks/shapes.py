@@ -78,7 +78,7 @@ def red_noise(n, rng):
 
 
 def views(n, rng, turn=1.0, pixels=200):
-    """Evenly spaced frames of a narrow spot that goes round a ring of pixels, or part of the way."""
+    """Evenly spaced frames of a narrow spot that goes round a ring of pixels, or part of it."""
     phase = 2 * np.pi * (turn * np.arange(n)[:, None] / n - np.arange(pixels) / pixels)
     return blur(np.exp(150 * (np.cos(phase) - 1)), rng, 0.02)
 

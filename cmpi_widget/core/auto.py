@@ -50,7 +50,7 @@ def run_at_best_size(run: Run) -> Generator[Progress, None, Result]:
     found = best.count.real > 0 and best.count.clear
     if run.options.sampling == "auto" and degree and n_rows >= _EVEN_ROWS and not found:
         even = (yield from _probe(run, _EVEN_SIZE, sampling="even")).count
-        if even.real >= max(best.count.real, 1) and even.weakest >= CERTAIN:
+        if even.real > best.count.real or (even.real == best.count.real > 0 and even.clear):
             final = yield from run.at_size(_EVEN_SIZE, sampling="even")
             note = 'Uniform samples could not tell, so these are those of sampling="even".'
             return with_history(run, replace(final, notes=(*final.notes, note)), _results(probes))
@@ -86,7 +86,7 @@ def _best(probes: list[_Probe], usual: int) -> _Probe:
         probe
         for probe, larger in zip(probes, [*probes[1:], probes[-1]], strict=True)
         if probe.count.weakest >= CERTAIN
-        or larger.overlap > 0.4
+        or larger.overlap > 0.2
         or larger.count.real >= probe.count.real
         or larger.count.rival >= DOUBTFUL
     ]

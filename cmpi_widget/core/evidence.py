@@ -8,15 +8,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cmpi_widget.core.graph import Graph
+from cmpi_widget.inputs.spectral import METRICS as SPECTRAL
 
 if TYPE_CHECKING:
     from cmpi_widget.core.result import Result
 
 # By degree, the typical length of noise where it is longest: in a space of one dimension more.
 _FLAT_LENGTH = {1: 0.15, 2: 0.07}
-_MARGIN = {1: 1.0, 2: 1.5}  # a Rips complex has brief voids of its own, just before it fills in
+_RUNNERS_UP = 6
 _PRIOR_BARS = 2  # of that length are counted in, since a few bars say little about the noise
 _LONGEST = 10.0  # stands in for the length of a bar that is born at zero
 _FEWEST_IN_CLUSTER, _FEW_PLACES = 4, 10
@@ -38,34 +40,41 @@ def weigh(result: Result) -> Evidence:
     births, deaths = np.concatenate(result.barcodes).T
     if result.degree == 0:
         births = np.concatenate([_spacings(result.summaries[i]) for i in range(count)])
-    lengths = _length(births, deaths)
     bar = np.cumsum([0, *map(len, result.barcodes)])[graph.sample] + graph.bar
 
-    # Each match's shared length: from the later birth to the death in the union.
+    # A match's shared length runs from the later birth to the death in the union.
     shared = _length(births[bar][graph.edges].max(axis=1), graph.image_death) / result.pairs
     a, b = graph.cluster[graph.edges].T
     strength = _by_feature(graph, a, shared * (a == b))
     order = np.argsort(-strength, kind="stable")
+    strength = strength[order]
 
     def beyond(owners: np.ndarray, values: np.ndarray, total: float) -> np.ndarray:
         """What is left of a total without the strongest feature, the strongest two, and so on."""
         return (total - _by_feature(graph, owners, values)[order].cumsum()).clip(0)
 
-    bars = _PRIOR_BARS + beyond(graph.cluster, np.ones(len(bar)), len(lengths)) / count
-    matched = beyond(np.append(a, b), np.tile(shared, 2) / 2, shared.sum())
+    rest = beyond(np.append(a, b), np.tile(shared, 2) / 2, shared.sum())
+    few_pairs = 2 / result.pairs
     if result.degree == 0:
         spread = max(np.log(deaths).std(), 0.02)  # it is zero on a lattice
-        level = matched / 10 + (0.25 + 0.55 * overlap**2 + 2 / result.pairs) * spread
+        level = rest / 10 + (0.25 + 0.55 * overlap**2 + few_pairs) * spread
     else:
-        length = beyond(graph.cluster, lengths[bar], lengths.sum()) / count
-        flat = _FLAT_LENGTH[result.degree]
-        typical = (length + _PRIOR_BARS * flat) / bars
+        lengths, flat = _length(births, deaths), _FLAT_LENGTH[result.degree]
+        bars = _PRIOR_BARS + beyond(graph.cluster, np.ones(len(bar)), len(lengths)) / count
+        total = _PRIOR_BARS * flat + beyond(graph.cluster, lengths[bar], lengths.sum()) / count
+        typical = total / bars
+        runners_up = sliding_window_view(np.pad(strength[1:], (0, _RUNNERS_UP)), _RUNNERS_UP)
+        # The largest of n exponential values grows as their mean times log n.
+        observed = runners_up.mean(axis=1) + rest / bars * np.log(bars) / 3
         # Holes coincide by chance in few dimensions, through shared rows, and among few pairs.
-        luck = np.minimum(0.3 * typical / flat, 0.4) + 0.7 * overlap**4 + 2 / result.pairs
-        # The largest of n exponential values is about log n times their mean.
-        level = matched / bars * np.log(bars) + luck * typical
-        level *= _MARGIN[result.degree]
-    scores = strength[order] / level * _seen_together(graph, order, count)
+        luck = np.minimum(0.3 * typical / flat, 0.4) + 0.7 * overlap**4 + few_pairs
+        level = observed + luck * typical
+        # A Rips complex has brief voids of its own just before it fills in, and a metric or
+        # weights fitted to the rows give all samples the same chance gaps.
+        fitted = result.options["metric"] in SPECTRAL or result.options["weights"] is not None
+        if result.degree == 2 or fitted:
+            level *= 1.5
+    scores = strength / level * _seen_together(graph, order, count)
     return Evidence(order, scores, overlap, points)
 
 
@@ -78,14 +87,14 @@ def _by_feature(graph: Graph, owners: np.ndarray, values: np.ndarray) -> np.ndar
 
 
 def _seen_together(graph: Graph, order: np.ndarray, count: int) -> np.ndarray:
-    """For each k, whether a fifth of the samples show k of the first k features at once.
+    """For each k, whether a fifth of the samples show all of the first k features.
 
     Neighbouring loops can be matched as their sum, which makes more clusters than there are loops.
     """
     members = _by_feature(graph, graph.cluster, np.ones(len(graph.cluster)))
     mean = _by_feature(graph, graph.cluster, graph.centrality) / members
     firm = (graph.cluster >= 0) & (graph.centrality >= mean[graph.cluster] / 2)
-    # Every feature up to k must be in the sample, so a sample counts up to its first gap.
+    # A sample counts up to the first feature that it lacks.
     place, sample = np.argsort(order)[graph.cluster[firm]], graph.sample[firm]
     by_place = np.lexsort((place, sample))
     place, sample = place[by_place], sample[by_place]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cmpi_widget.core.result import Result
 
 # Scores. Noise seldom passes the first, and all but never the last.
-DOUBTFUL, REAL, CERTAIN = 1.6, 2.1, 3.0
+DOUBTFUL, REAL, CERTAIN = 1.7, 2.2, 3.0
 _FEWEST_POINTS = 50  # in a sample, for the absence of features to mean something
 _FEWEST_SAMPLES = 8
 
