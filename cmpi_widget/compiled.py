@@ -5,9 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba import extending
 from numba.core import event
 
 _SHARED = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Callers leave out an intrinsic's first argument, which numba's own annotation does not allow.
+intrinsic: Any = extending.intrinsic
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -9,6 +9,7 @@ from cmpi_widget.inputs.cloud import Cloud
 
 TILE_SECONDS = 0.08
 TYPICAL_SAMPLE_SIZE = 150  # stands in while the size is still to be chosen
+_POOL_PAYS_AFTER = {True: 0.15, False: 3.0}  # seconds of work, by whether the pool is warm
 _BYTES_PER_MATCH = 120  # at the peak of building the graph
 _WORKER_BYTES = 200e6
 _TRIFLING_BYTES = 100e6
@@ -36,6 +37,14 @@ def pair_seconds(size: float, degree: int, seconds_per_distance: float) -> float
 def tile_side(pair_seconds: float) -> int:
     """How many samples a square tile has on a side."""
     return min(max(math.isqrt(int(TILE_SECONDS / pair_seconds)), 1), 16)
+
+
+def workers_pay(seconds: float, options: Options) -> bool:
+    """Whether this much work goes to workers. It does if the user chose them, or if it is long."""
+    if options.executor is not None:
+        return True
+    long = options.n_jobs != -1 or seconds > _POOL_PAYS_AFTER[workers.is_warm(-1)]
+    return long and workers.worker_count(options.n_jobs) > 1
 
 
 def estimate(cloud: Cloud, options: Options) -> Cost:

@@ -21,7 +21,6 @@ _CACHED_TABLE_ROWS = 1000  # a table up to this size stays in the processor's ca
 _SECONDS_PER_SENT_DISTANCE = 8e-9
 _NO_PATCH = Table(np.empty((0, 0)))
 _SECONDS_TO_FEED = {True: 0.006, False: 0.02}  # a tile to a worker, by whether it is the pool's
-_POOL_PAYS_AFTER = {True: 0.15, False: 3.0}  # seconds of work, by whether the pool is warm
 
 
 class CrossMatch:
@@ -76,7 +75,7 @@ class CrossMatch:
             seniority = {i: order[self.positions[i]] for i in missing}
         batches = (missing[i : i + self._side**2] for i in range(0, len(missing), self._side**2))
         tasks = ((batch, [{i: seniority.get(i) for i in batch}]) for batch in batches)
-        slow = self._pair_seconds * len(missing) > _POOL_PAYS_AFTER[True]
+        slow = self._pair_seconds * len(missing) > 2 * cost.TILE_SECONDS
         for found in self._results(
             summarise_samples, tasks, options if slow or options.executor else None, cancel
         ):
@@ -149,16 +148,12 @@ class CrossMatch:
         return math.isqrt(int(min(feeding, (self.total - self.done) / (4 * count))))
 
     def _workers_pay(self, options: Options) -> bool:
-        if options.executor is not None:
-            return True
-        if options.n_jobs != -1 or workers.worker_count() == 1:
-            return workers.worker_count(options.n_jobs) > 1
+        seconds = self._pair_seconds * (self.total - self.done)
         if isinstance(self._patch, Table | Stored):
             sent = min(2 * self._side * self._size, len(self.rows)) ** 2
             if sent * _SECONDS_PER_SENT_DISTANCE > self._pair_seconds * self._side**2 / 2:
-                return False
-        seconds = self._pair_seconds * (self.total - self.done)
-        return seconds > _POOL_PAYS_AFTER[workers.is_warm(options.n_jobs)]
+                seconds = 0  # cutting out a tile's distances would cost what the workers save
+        return cost.workers_pay(seconds, options)
 
 
 def _tabulate(patch: Patch, table: np.ndarray) -> Iterator[None]:

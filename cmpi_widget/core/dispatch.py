@@ -7,7 +7,7 @@ from typing import Any
 
 from cmpi_widget import workers
 from cmpi_widget.core.analysis import Progress
-from cmpi_widget.core.crossmatch import _POOL_PAYS_AFTER
+from cmpi_widget.core.cost import workers_pay
 from cmpi_widget.core.options import Options
 
 
@@ -24,8 +24,7 @@ def gather(
     yield stage
     # The first task runs here, so that kernels compile once and not in each worker.
     first = [function(*task) for task in islice(tasks, 1)]
-    brief = options.n_jobs == -1 and seconds < _POOL_PAYS_AFTER[workers.is_warm(-1)]
-    n_jobs = 1 if brief else options.n_jobs
+    n_jobs = options.n_jobs if workers_pay(seconds, options) else 1
     for index, result in workers.stream(
         function, tasks, n_jobs=n_jobs, executor=options.executor, cancel=cancel
     ):

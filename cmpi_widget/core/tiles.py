@@ -39,7 +39,7 @@ def match_tile(
 ) -> Tile:
     images = in_degree(degree).images
     if isinstance(patch, Table):  # an executor may deliver it read-only, which numba compiles anew
-        patch = Table(np.require(patch.matrix, requirements="CW"))
+        patch = Table(np.require(patch.matrix, requirements=["C", "W"]))
     last_death = {i: summary.bars.max(initial=0) for i, summary in summaries.items()}
     # An image dies no later than its bar, so nothing matches after either sample's last death.
     limits = [min(last_death[i], last_death[j]) for i, j in pairs.tolist()]

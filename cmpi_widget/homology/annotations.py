@@ -27,13 +27,17 @@ NO_CHAINS = Chains(np.zeros(1, np.int64), np.empty((0, 2), np.uint16))
 
 def annotate(n: int, sweep: Sweep, chains: Chains) -> tuple[np.ndarray, np.ndarray]:
     """The birth edges, and a bit matrix with a row for each fork's triangle and then each chain."""
-    births, starts, terms, sums = _plan(n, *sweep, *chains)
+    # The large arrays come from numpy, which asks for huge pages and so saves most page faults.
+    number = np.empty(n * (n - 1) // 2, np.uint32)
+    births, starts, terms, sums = _plan(number, *sweep, *chains)
     if len(starts) * len(births) // 8 > MAX_BYTES:
         raise ValueError(
             f"These {n} points hold {len(births)} loops, too many to follow in "
             f"{MAX_BYTES >> 30} GB. Use fewer points, or a smaller sample_size."
         )
-    return births, _evaluate(len(births), starts, terms, sums)
+    vectors = np.empty((len(starts) - 1, (len(births) // (64 * LANES) + 1) * LANES), np.int64)
+    _evaluate(vectors, len(births), starts, terms, sums)
+    return births, vectors
 
 
 @step
@@ -45,7 +49,7 @@ def _cell(u: int, v: int) -> np.uint64:
 
 @kernel
 def _plan(
-    n: int,
+    number: np.ndarray,
     edges: np.ndarray,
     apex: np.ndarray,
     forks: np.ndarray,
@@ -54,10 +58,10 @@ def _plan(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """A straight-line program over slots: 0 is zero, then the loops, then the `sums` of two slots.
 
-    Output i adds the slots `terms[starts[i] : starts[i + 1]]`.
+    Output i adds the slots `terms[starts[i] : starts[i + 1]]`. `number` is room for a
+    triangular table of the edges' numbers.
     """
     m = len(edges)
-    number = np.empty(n * (n - 1) // 2, np.uint32)  # read only where written
     births = np.empty(m + 1, np.int64)
     loops = 0
     for e in range(m):
@@ -86,14 +90,14 @@ def _plan(
     needed = np.empty((m, 3), np.uint32)
     count = 0
     for back in range(m):
-        e = np.uint64(m - 1 - back)
-        if slot[e]:
-            slot[e] = 0
-            if apex[e] >= 0:
-                left = number[_cell(edges[e, 0], apex[e])]
-                right = number[_cell(edges[e, 1], apex[e])]
+        at = np.uint64(m - 1 - back)
+        if slot[at]:
+            slot[at] = 0
+            if apex[at] >= 0:
+                left = number[_cell(edges[at, 0], apex[at])]
+                right = number[_cell(edges[at, 1], apex[at])]
                 slot[left] = slot[right] = 1
-                needed[count, 0], needed[count, 1], needed[count, 2] = e, left, right
+                needed[count, 0], needed[count, 1], needed[count, 2] = at, left, right
                 count += 1
 
     for loop in range(loops):
@@ -109,13 +113,13 @@ def _plan(
 
 
 @kernel
-def _evaluate(loops: int, starts: np.ndarray, terms: np.ndarray, sums: np.ndarray) -> np.ndarray:
+def _evaluate(
+    vectors: np.ndarray, loops: int, starts: np.ndarray, terms: np.ndarray, sums: np.ndarray
+) -> None:
     """Run the program on 512 loops at a time, so that a slot is one cache line."""
-    words = (loops // (64 * LANES) + 1) * LANES
-    vectors = np.empty((len(starts) - 1, words), np.int64)
     slots = np.empty((1 + loops + len(sums), LANES), np.int64)
     zero = repeated(np.int64(0))
-    for block in range(0, words, LANES):
+    for block in range(0, vectors.shape[1], LANES):
         for i in range(1 + loops):
             store(slots, i, 0, zero)
         for loop in range(64 * block, min(64 * (block + LANES), loops)):
@@ -127,4 +131,3 @@ def _evaluate(loops: int, starts: np.ndarray, terms: np.ndarray, sums: np.ndarra
             for k in range(starts[i], starts[i + 1]):
                 total = total ^ load(slots, terms[np.uint64(k)], 0)
             store(vectors, i, block, total)
-    return vectors

@@ -10,6 +10,7 @@ import numpy as np
 
 from cmpi_widget.compiled import inlined, kernel, step
 from cmpi_widget.homology.bits import highest_bit, lowest_bit
+from cmpi_widget.homology.trees import root
 from cmpi_widget.lanes import LANES, load, occupied, store
 
 TREE, BIRTH = -1, -2  # in place of an apex
@@ -149,12 +150,6 @@ def _highest_unreachable(neighbours: np.ndarray, sets: np.ndarray, words: int) -
 @step
 def _join(parent: np.ndarray, u: int, v: int) -> bool:
     """Merge two vertices' components. False if they were one already."""
-    a, b = np.int64(u), np.int64(v)
-    while parent[a] != a:
-        parent[a] = parent[parent[a]]
-        a = parent[a]
-    while parent[b] != b:
-        parent[b] = parent[parent[b]]
-        b = parent[b]
+    a, b = root(parent, np.int64(u)), root(parent, np.int64(v))
     parent[max(a, b)] = min(a, b)
     return a != b

@@ -110,7 +110,7 @@ def mergers(n: int, edges: np.ndarray, members: np.ndarray, ranks: np.ndarray) -
     for i in range(len(members)):
         eldest[members[i]], found[i, 0], found[i, 1] = i, -1, -1
     for e in range(len(edges)):
-        a, b = _root(parent, edges[e, 0]), _root(parent, edges[e, 1])
+        a, b = root(parent, edges[e, 0]), root(parent, edges[e, 1])
         if a != b:
             if eldest[a] < 0 or (eldest[b] >= 0 and ranks[eldest[b]] < ranks[eldest[a]]):
                 a, b = b, a
@@ -121,7 +121,7 @@ def mergers(n: int, edges: np.ndarray, members: np.ndarray, ranks: np.ndarray) -
 
 
 @step
-def _root(parent: np.ndarray, vertex: int) -> int:
+def root(parent: np.ndarray, vertex: int) -> int:
     while parent[vertex] != vertex:
         parent[vertex] = parent[parent[vertex]]
         vertex = parent[vertex]
