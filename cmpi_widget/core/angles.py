@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from cmpi_widget import workers
 from cmpi_widget.homology import circular, loops
 from cmpi_widget.inputs.cloud import as_cloud
 from cmpi_widget.inputs.metrics import Space
@@ -33,6 +34,7 @@ class _Member(NamedTuple):
     cycle: np.ndarray
 
 
+@workers.interruptible()
 def circular_coordinates(result: Result, k: int, points: Any = None) -> pd.DataFrame:
     """`angle` in [0, 2π) along loop k, and its circular standard deviation between samples."""
     import pandas as pd

@@ -75,7 +75,7 @@ def cmpi(
 
 def finish(steps: Iterable[Progress], progress: bool | str = "auto") -> Any:
     """Drive a run to its end under a progress bar, and return its result."""
-    with workers.progress_bar(None, progress, "") as bar:
+    with workers.interruptible(), workers.progress_bar(None, progress, "") as bar:
         for step in steps:
             bar.set_description_str(step.stage, refresh=False)
             bar.total = step.total

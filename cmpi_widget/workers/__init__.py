@@ -1,5 +1,6 @@
 """Runs plain functions on a process pool or any executor, and knows nothing of topology."""
 
+from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.memory import available_memory, require_memory
 from cmpi_widget.workers.pool import is_warm, shut_down, warm_up
 from cmpi_widget.workers.progress import progress_bar
@@ -9,6 +10,7 @@ __all__ = [
     "Cancelled",
     "WorkerLost",
     "available_memory",
+    "interruptible",
     "is_warm",
     "progress_bar",
     "require_memory",

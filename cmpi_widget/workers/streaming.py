@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, NamedTuple
 
+from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.pool import process_count, shared_pool
 
 RETRIES = 3
@@ -63,7 +64,9 @@ def stream(
     if executor is None and size == 1:
         for task in waiting:
             _raise_if_cancelled(cancel)
-            yield task.number, task.call()
+            with interruptible():
+                result = task.call()
+            yield task.number, result
         return
 
     place = _OnPool(size) if executor is None else _OnExecutor(executor, n_jobs, size)

@@ -149,6 +149,20 @@ for step in analysis.Analysis(X).run(options.Options(n_jobs=1, checkpoint={str(p
             cw.cmpi(X, checkpoint=path, **JOB | change)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="interval timers")
+@pytest.mark.usefixtures("local")
+def test_an_interrupt_inside_a_kernel_is_still_an_interrupt():
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for delay in np.linspace(0.02, 0.04, 20):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                cw.cmpi(X, n_jobs=1, sample_size=100, n_samples=200)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="process groups")
 def test_ctrl_c_leaves_the_pool_usable(local):
     body = """

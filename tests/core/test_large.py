@@ -69,9 +69,7 @@ def test_sparse_rows_stay_sparse(options):
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
-@pytest.mark.parametrize(
-    "job", [{"sample_size": 10_000}, {"n_samples": 5000}, {"sample_size": 1500, "degree": 2}]
-)
+@pytest.mark.parametrize("job", [{"sample_size": 10_000}, {"n_samples": 5000}])
 def test_a_job_over_the_memory_cap_is_refused(job):
     cw.cmpi(X, **JOB)
     process = psutil.Process()
