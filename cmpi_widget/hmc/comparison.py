@@ -37,7 +37,7 @@ def compare(
     shared: dict[str, Any] = {"chains": 1, "seed": seed, "progress": False, "cancel": cancel}
     functions = (target.log_density, target.gradient, target.start)
     repelling = sample(*functions, **options | shared)
-    ordinary = sample(*functions, **options | shared | settings(repelling) | {"friction": 0})
+    ordinary = sample(*functions, **options | shared | settings(repelling, friction=0))
 
     known = [repelling.as_points(), ordinary.as_points(), target.centres]
     low, high = np.vstack(known).min(axis=0), np.vstack(known).max(axis=0)
@@ -54,10 +54,10 @@ def compare(
     return Comparison(target, next(runs), next(runs), np.column_stack([low, high]).ravel(), density)
 
 
-def settings(chain: Chains) -> dict[str, Any]:
+def settings(chain: Chains, **changes: Any) -> dict[str, Any]:
     """The keywords of `sample` that repeat a chain's tuned flow."""
     tuned = {name: getattr(chain, name)[0] for name in ("step_size", "friction", "mass")}
-    return tuned | {"duration": chain.duration, "warmup": 0}
+    return tuned | {"duration": chain.duration, "warmup": 0} | changes
 
 
 def _farthest_path(target: Target, chain: Chains, seed: int) -> np.ndarray:
