@@ -52,8 +52,8 @@ class CloudView(Card):
             self.watch(runner, "status", self._write_caption)
 
     def _project(self, choice: str) -> None:
-        last = min(1, self._model.cloud.shape[1] - 1)
-        self._model.projection = (0, last) if choice == "columns" else choice
+        model = self._model
+        model.projection = (0, int(model.cloud.shape[1] > 1)) if choice == "columns" else choice
 
     def _choose(self, _: int) -> None:
         self._model.projection = tuple(column.widget.value for column in self._columns)
@@ -119,7 +119,8 @@ class CloudView(Card):
         if len(features) == 1:
             rows = cycle_rows(cycles[0])
             noun = FEATURE_NOUNS[result.degree].capitalize()
-            self._words = f"{noun} {features[0]}: {len(rows)} rows. "
+            where = f"{len(rows)} rows" if result.degree else "a row on each side of its gap"
+            self._words = f"{noun} {features[0]}: {where}. "
             self._film = _thumbnails(model.cloud, rows)
         self._write_caption()
 

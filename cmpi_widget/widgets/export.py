@@ -71,10 +71,12 @@ class ExportPanel(Panel):
             kind: button(words, partial(self._prepare, kind), tooltip)
             for kind, (words, _, tooltip) in FORMATS.items()
         }
-        files = Panel(toolbar(*self.buttons.values(), self._link), StatusBar(self.runner))
+        buttons = toolbar(*self.buttons.values(), self._link)
+        files = Card("Files", buttons, StatusBar(self.runner))
+        files.say('To keep the whole result, use explorer.result.save("run.cmpi").')
         line = Card("Python", self._code)
         line.say("Gives this result again, after import cmpi_widget as cw. Click to select it.")
-        super().__init__(Card("Files", files), line)
+        super().__init__(files, line)
         self.watch(model, "result selected colour_map scene", self._draw)
         self.on_close(self.runner.cancel)
 

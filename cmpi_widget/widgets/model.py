@@ -272,8 +272,8 @@ class Model(HasTraits):
             self.scene = scene
             if before is None or not np.array_equal(before.rows, scene.rows):
                 self.tint = scenes.Tint()
-            if before is None and scene.labels is not None:
-                self.colour_by = scenes.telling_label(scene.labels)
+            if before is None and scene.labels is not None and self.source is not None:
+                self.colour_by = scenes.first_label(scene.labels, self.source.asked_label)
 
     @observe("scene", "colour_by", "result", "selected")
     def _recolour(self, change: Any) -> None:

@@ -50,7 +50,7 @@ class Layer:
         """Show a few lines, each through its own (m, 2) points."""
         paths = np.full((len(curves), max([2, *map(len, curves)]), 2), np.nan)
         for path, curve in zip(paths, curves, strict=True):
-            path[: len(curve)] = curve
+            path[len(path) - len(curve) :] = curve
         self._send(paths, *(np.broadcast_to(v, len(curves)) for v in (colours, opacity)))
 
     def clear(self) -> None:
@@ -63,18 +63,19 @@ class Layer:
         colours = np.broadcast_to(colours, count)
         opacity = np.broadcast_to(np.round(opacity, 2), count)
         styles = factorize(factorize(colours)[0] + 1j * opacity)[0]
-        # bqplot wants paths of equal length, so each style fills as many as it needs.
+        # bqplot wants paths of equal length that end on a point, so each style fills as many as
+        # it needs, with the padding in front.
         per_path = min(_STROKES_PER_PATH, max(count, 1))
         order = np.argsort(styles, kind="stable")
         sizes = np.bincount(styles)
         n_paths = -(-sizes // per_path)
         padding = n_paths * per_path - sizes
-        slots = np.arange(count) + (np.cumsum(padding) - padding)[styles[order]]
+        slots = np.arange(count) + np.cumsum(padding)[styles[order]]
         paths = np.full((n_paths.sum() * per_path, length + 1, 2), np.nan)  # NaN lifts the pen
-        paths[slots, :length] = strokes[order]
-        firsts = order[slots % per_path == 0]
+        paths[slots, 1:] = strokes[order]
+        lasts = order[slots % per_path == per_path - 1]
         paths = paths.reshape(-1, per_path * (length + 1), 2)
-        self._send(paths, colours[firsts], opacity[firsts])
+        self._send(paths, colours[lasts], opacity[lasts])
 
     def _send(self, paths: np.ndarray, colours: np.ndarray, opacity: np.ndarray) -> None:
         x, y = (paths[..., 0], paths[..., 1]) if len(paths) else ([], [])
@@ -100,8 +101,8 @@ class Plot(bq.Figure):
         self.x, self.y = (bq.LinearScale(min=0, max=1, allow_padding=False) for _ in "xy")
         self._scales = {"x": self.x, "y": self.y}
         layout = ipw.Layout()
-        self._png = _clear_png()
-        picture = ipw.Image(value=self._png, layout=layout)
+        # bqplot repaints for another widget, not for a new value, so two pictures take turns.
+        picture, self._spare = (ipw.Image(value=_clear_png(), layout=layout) for _ in range(2))
         self._raster = bq.Image(image=picture, scales=self._scales, pixelated=False)
         self._filled = False
         ticks = {"num_ticks": 5, "grid_lines": "none", "tick_format": "~g"}
@@ -181,14 +182,11 @@ class Plot(bq.Figure):
         """Show values over (x0, x1, y0, y1), row 0 lowest, and set the limits. None clears."""
         self._filled = values is not None
         png = _clear_png() if values is None else raster_png(values, colour_map, low, high)
-        stale = self._raster.image
         with self._raster.hold_sync():
-            if png != self._png:
-                # bqplot repaints for a new widget, and not for a new value in the old one.
-                self._png, self._raster.image = png, ipw.Image(value=png, layout=self.layout)
+            if png != self._raster.image.value:
+                self._spare.value = png
+                self._raster.image, self._spare = self._spare, self._raster.image
             self._place_raster(extent if self._filled else self.extent)
-        if stale is not self._raster.image:
-            stale.close()
         if self._filled:
             self.limits(*extent)
 
@@ -211,6 +209,10 @@ class Plot(bq.Figure):
         """The index of the point that looks nearest to (x, y), if any is within `reach`."""
         apart = np.nan_to_num(self.separations(points, x, y), nan=np.inf)
         return int(apart.argmin()) if len(apart) and apart.min() <= reach else None
+
+    def close(self) -> None:
+        self._spare.close()
+        super().close()
 
     def _place_raster(self, extent: Sequence[float]) -> None:
         with self._raster.hold_sync():

@@ -81,8 +81,10 @@ def result_scene(result: Any, labels: pd.DataFrame | None) -> Scene:
     return Scene(rows, positions[shown], COMPONENTS, place, labels)
 
 
-def telling_label(labels: pd.DataFrame) -> str | None:
-    """The first label worth colouring by, which a column of names or identifiers is not."""
+def first_label(labels: pd.DataFrame, asked: str | None) -> str | None:
+    """The label asked for, or else the first worth colouring by, which identifiers are not."""
+    if asked in labels:
+        return asked
     for name, values in labels.items():
         if pd.api.types.is_numeric_dtype(values) or 2 * values.astype(str).nunique() <= len(values):
             return str(name)

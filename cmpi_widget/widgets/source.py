@@ -25,6 +25,7 @@ class Source:
     analysis: Analysis | None = None
     result: Result | None = None
     n_rows: int = 0
+    asked_label: str | None = None  # the first of the labels that the user passed
 
     def prepare(self, options: Options) -> None:
         """Read and check the data, unless that has been done."""
@@ -40,8 +41,13 @@ class Source:
         self.analysis = None if cloud is None else Analysis(cloud)
         if self.embedding is not None:
             self.embedding = _checked_embedding(self.embedding, n_rows)
-        own = None if cloud is None else cloud.labels
-        given = None if self.labels is None else _checked_labels(self.labels, own, n_rows)
+        own, given = None if cloud is None else cloud.labels, None
+        if isinstance(self.labels, str):
+            _require_label(self.labels, data.layout.labels if cloud is None else own)
+            self.asked_label, self.labels = self.labels, None
+        elif self.labels is not None:
+            given = _checked_labels(self.labels, n_rows)
+            self.asked_label = next(map(str, given), None)
         if tables := [table.reset_index(drop=True) for table in (given, own) if table is not None]:
             labels = pd.concat(tables, axis=1).rename(columns=str)
             self.labels = labels.loc[:, ~labels.columns.duplicated()]
@@ -60,14 +66,15 @@ def options_of(result: Result) -> dict[str, Any]:
     return options
 
 
-def _checked_labels(labels: Any, own: pd.DataFrame | None, n_rows: int) -> pd.DataFrame:
-    if isinstance(labels, str):
-        if own is None or labels not in own:
-            raise ValueError(
-                f"The data has no label column {labels!r}. Pass a value for each row, or set a "
-                "numeric column aside with cw.read(X, labels=...)."
-            )
-        return own[[labels]]
+def _require_label(name: str, labels: pd.DataFrame | None) -> None:
+    if labels is None or name not in labels:
+        raise ValueError(
+            f"The data has no label column {name!r}. Pass a value for each row, or set a numeric "
+            "column aside with cw.read(X, labels=...)."
+        )
+
+
+def _checked_labels(labels: Any, n_rows: int) -> pd.DataFrame:
     if not isinstance(labels, dict) and np.ndim(labels) < 2:
         name = getattr(labels, "name", None) or "label"
         labels = {name: labels if isinstance(labels, pd.Series) else np.atleast_1d(labels)}

@@ -41,7 +41,8 @@ class TableView(Card):
         body = "".join(_row(number, feature) for number, feature in enumerate(leaders))
         self._table.value = f"<table><tr>{head}</tr>{body}</table>"
         listed = f"{_MOST_ROWS} of {count:,}" if count > _MOST_ROWS else str(count)
-        self.say(f"{listed} listed; {result.features['significant'].sum()} significant (✓)")
+        eldest = ", besides the cluster that never dies" * (result.degree == 0)
+        self.say(f"{listed} listed; {result.features['significant'].sum()} significant (✓){eldest}")
 
     def _draw_selection(self) -> None:
         selected, count = self._model.selected, min(self._model.feature_count, _MOST_ROWS)

@@ -16,6 +16,8 @@ import nbformat
 
 PATIENCE = 120  # seconds; the first run of a kernel may have to compile
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# No host name resolves, so a page that needed the internet would fail on any machine.
+_OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic"]
 _SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/apputils-extension/themes": {"adaptive-theme": True},
@@ -142,7 +144,7 @@ def running_lab(folder: Path):
         url = until(lambda: _announced_url(runtime, server, folder), "the Jupyter server")
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(
-                executable_path=chromium_path(), args=["--disable-gpu", "--disable-quic"]
+                executable_path=chromium_path(), args=[*_OFFLINE, "--disable-gpu"]
             )
             yield Lab(root, url, token, browser)
             browser.close()

@@ -127,6 +127,7 @@ def test_a_run_streams_yields_to_changes_and_dies_with_its_kernel(lab):
 
     page.locator(".cmpi-bar").get_by_role("button", name="Run").click()
     wait_for_facts(page, "2000 samples of 80")
+    assert lab.errors == []
     workers = psutil.Process(lab.evaluate(page, "os.getpid()")).children(recursive=True)
     assert len(workers) >= 2
     lab.restart_kernel(page)

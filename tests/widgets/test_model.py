@@ -244,7 +244,7 @@ def test_a_saved_result_opens_without_its_data(explore, eight, tmp_path):
     frame = pd.DataFrame(eight, columns=["u", "v"]).assign(side=np.where(eight[:, 0] > 0, "a", "b"))
     result = cw.cmpi(frame, **QUICK)
     result.save(tmp_path / "run.cmpi")
-    explorer = explore(tmp_path / "run.cmpi")
+    explorer = explore(tmp_path / "run.cmpi", labels="side")
     explorer.selected = 0
     assert set(explorer.selected_rows) == set(result.cycle(0).ravel())
     assert explorer.model.colour_by == "side"
@@ -252,6 +252,15 @@ def test_a_saved_result_opens_without_its_data(explore, eight, tmp_path):
     explorer.update(seed=1)
     explorer.wait()
     assert "needs the data" in explorer.error and explorer.result is not None
+
+
+def test_a_saved_result_can_be_drawn_on_an_embedding(explore, eight, tmp_path):
+    cw.cmpi(eight, **QUICK).save(tmp_path / "run.cmpi")
+    explorer = explore(cw.load(tmp_path / "run.cmpi"), embedding=2 * eight)
+    np.testing.assert_array_equal(explorer.model.scene.points, 2 * eight)
+    explorer.cloud._projection.widget.value = "pca"
+    explorer.wait()
+    np.testing.assert_array_equal(explorer.model.scene.rows, explorer.result.layout.rows)
 
 
 def test_a_distance_matrix_is_recognised_and_placed(explore, eight):

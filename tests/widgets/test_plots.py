@@ -28,11 +28,11 @@ def test_a_layer_draws_each_dot_once_in_its_own_style(plot, count):
     drawn = [
         (x, y, mark.colors[k], mark.opacities[k])
         for k, (xs, ys) in enumerate(paths)
-        for x, y in zip(xs[::2], ys[::2], strict=True)
+        for x, y in zip(xs[1::2], ys[1::2], strict=True)
         if np.isfinite(y)
     ]
     assert sorted(drawn) == sorted(zip(*points.T, colours, opacity, strict=True))
-    assert np.isnan(mark.y[..., 1::2]).all()
+    assert np.isnan(mark.y[..., ::2]).all()
 
 
 @pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
