@@ -57,7 +57,7 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
     if rows[0] in (["OFF"], ["nOFF"]):
         start = max(start, 2)  # the second line of an OFF file counts its vertices and faces
     _refuse_second_table(rows[:start])
-    heading: int | None = _best_heading(rows[:start], voters, numeric)
+    heading = _best_heading(rows[:start], voters, numeric)
     notes = []
     if heading is None and header is not False:
         body = [row for row in rows[start + 1 : start + 2 * _VOTERS] if len(row) == len(numeric)]
@@ -69,7 +69,8 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
                     "a point, turn the header option off."
                 )
     elif heading is not None and header is False and not _COMMENT.match(rows[heading][0]):
-        heading, start = None, heading
+        start = heading
+        heading = None
 
     if heading is not None:
         # Below the names, only a row with words in place of numbers, such as units, is no data.
