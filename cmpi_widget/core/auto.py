@@ -99,8 +99,10 @@ def _best(probes: list[_Probe], usual: int) -> _Probe:
         return closest if closest.count.rival >= DOUBTFUL else (modest or kept[:1])[-1]
     best = max(fullest, key=lambda probe: probe.count.weakest)
     for probe in fullest:
-        prevalent = probe.result.table["prevalence"][most - 1] >= 0.5
-        if probe.count.clear and (prevalent or probe.count.weakest >= 0.6 * best.count.weakest):
+        # In degree 0 even noise is that prevalent.
+        prevalent = probe.result.degree and probe.result.table["prevalence"][most - 1] >= 0.5
+        ample = probe.result.sample_size >= usual and probe.count.weakest >= best.count.weakest / 2
+        if probe.count.clear and (prevalent or ample):
             return probe
     return best
 
