@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from cmpi_widget.inputs import cells
 
@@ -31,10 +31,11 @@ class Layout:
 
 def usual_rows(rows: list[Row]) -> list[Row]:
     """The last few rows that have the usual width. Unlike the first, they are surely data."""
-    filled = [row for row in rows if any(map(cells.is_numeral, row))][-3 * _VOTERS :]
+    numbered = (row for row in reversed(rows) if any(map(cells.is_numeral, row)))
+    filled = list(islice(numbered, 3 * _VOTERS))[::-1]
     filled = [row for row in filled if not _COMMENT.match(row[0])] or filled
-    widths = Counter(len(row) for row in reversed(filled))
-    return [row for row in filled if len(row) == widths.most_common(1)[0][0]][-_VOTERS:]
+    usual = Counter(len(row) for row in reversed(filled)).most_common(1)
+    return [row for row in filled if len(row) == usual[0][0]][-_VOTERS:]
 
 
 def find_layout(rows: list[Row], header: bool | None) -> Layout:

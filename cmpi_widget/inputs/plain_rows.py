@@ -18,7 +18,8 @@ from cmpi_widget.compiled import kernel, step
 U = np.uint64  # unsigned positions spare numba its test for negative indices
 _NEWLINE, _RETURN, _SPACE, _TAB, _QUOTE, _PLUS, _MINUS, _ZERO, _E = b'\n\r \t"+-0e'
 _LARGEST_POWER = 250  # well clear of overflow and of subnormal numbers
-_TENS = 10 ** np.arange(9, dtype=np.uint64)
+_TENS = 10 ** np.arange(20, dtype=np.uint64)
+_SIGNS = np.array([1.0, -1.0])  # a branch on the sign would be mispredicted half the time
 _GIVE_UP = -1
 _LOOK_AHEAD = 8
 
@@ -74,8 +75,11 @@ def _inlined(function: Callable[..., Any]) -> Any:
 @kernel
 def _count_lines(text: np.ndarray, stop: int) -> int:
     count = 0
-    for at in range(stop):
-        count += text[U(at)] == _NEWLINE
+    for start in range(0, stop, 4096):
+        in_block = np.int16(0)  # a narrow counter lets more bytes be compared at once
+        for at in range(start, min(start + 4096, stop)):
+            in_block = np.int16(in_block + (text[U(at)] == _NEWLINE))
+        count += int(in_block)
     return count
 
 
@@ -132,12 +136,12 @@ def _number(text: np.ndarray, at: Any, mark: int, powers: np.ndarray) -> tuple[f
     count, exponent = np.int64(at - start), np.int64(0)
     if text[at] == mark:
         start = at = at + U(1)
-        while digits < U(10**11):
+        length = U(8)
+        while length == U(8):
             more, length = _eight_digits(text, at)
+            if digits >= _TENS[U(19) - length]:  # the digits would not fit in 64 bits
+                return np.nan, at
             digits, at = digits * _TENS[length] + more, at + length
-            if length < U(8):
-                break
-        digits, at = _digits(text, at, digits)
         exponent = -np.int64(at - start)
         count -= exponent
     if text[at] | 0x20 == _E:
@@ -149,12 +153,12 @@ def _number(text: np.ndarray, at: Any, mark: int, powers: np.ndarray) -> tuple[f
         exponent += np.int64(written) * (1 - 2 * (sign == _MINUS))
     if count == 0 or abs(exponent) > _LARGEST_POWER:
         return np.nan, at
-    if digits < U(1 << 53) and -22 <= exponent <= 0:  # two exact floats: one rounding
+    if count <= 15 and -22 <= exponent <= 0:  # two exact floats: one rounding
         value = np.int64(digits) / powers[U(_LARGEST_POWER - exponent), 0]
     else:
         row = U(_LARGEST_POWER + exponent)
         value = _rounded(digits, powers[row, 0], powers[row, 1])
-    return value * (1 - 2 * negative), at
+    return value * _SIGNS[U(negative)], at
 
 
 @_inlined
