@@ -65,7 +65,7 @@ def _results(probes: list[_Probe]) -> list[Result]:
 def _probe(run: Run, size: int, **changes: str) -> Generator[Progress, None, _Probe]:
     result = yield from run.at_size(size, n_samples=_PROBES[run.options.degree][size], **changes)
     evidence = weigh(result)
-    return _Probe(result, Count.of(evidence), evidence.overlap)
+    return _Probe(result, Count.of(evidence), evidence.sampling.overlap)
 
 
 def _worth_doubling(probes: list[_Probe], degree: int) -> bool:

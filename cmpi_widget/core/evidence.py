@@ -21,26 +21,31 @@ if TYPE_CHECKING:
 # By degree, the typical length of noise where it is longest: in a space of one dimension more.
 _FLAT_LENGTH = {1: 0.15, 2: 0.07}
 _PRIOR_BARS = 2  # of that length are counted in, since a few bars say little about the noise
-_RUNNERS_UP = 6
+_RUNNERS_UP, _MOST_REJOINED = 6, 100
 _LONGEST = 10.0  # stands in for the length of a bar that is born at zero
 _FEWEST_IN_CLUSTER, _FEW_PLACES = 4, 10
 _OVERLAP_PAIRS, _OVERLAP_ROWS = 4, 200
 
 
+class Sampling(NamedTuple):
+    overlap: float  # the share of a sample's distinct points that another sample has too
+    points: float  # distinct points in a sample
+    spacing: float  # the median distance from one of them to the nearest other
+
+
 class Evidence(NamedTuple):
     features: np.ndarray  # feature numbers, the strongest first
     scores: np.ndarray  # strength over the noise level, with all weaker features taken as noise
-    overlap: float  # the share of a sample's distinct points that another sample has too
-    points: float  # distinct points in a sample
+    sampling: Sampling
 
 
 def weigh(result: Result) -> Evidence:
-    overlap, points = _overlap(result)
+    sampling = _sampling(result)
     if not len(result.table["support"]):
-        return Evidence(np.empty(0, int), np.empty(0), overlap, points)
+        return Evidence(np.empty(0, int), np.empty(0), sampling)
     ranking = _Ranking(result)
-    scores = (_hole_scores if result.degree else _gap_scores)(ranking, result, overlap)
-    return Evidence(ranking.order, scores, overlap, points)
+    scores = (_hole_scores if result.degree else _gap_scores)(ranking, result, sampling)
+    return Evidence(ranking.order, scores, sampling)
 
 
 class _Ranking:
@@ -56,7 +61,8 @@ class _Ranking:
         self.bar = np.cumsum([0, *map(len, result.barcodes)])[graph.sample] + graph.bar
         later = births[self.bar][graph.edges].max(axis=1)
         self.shared = _length(later, graph.image_death) / result.pairs
-        a, b = graph.cluster[graph.edges].T
+        self.owner = _rejoined(graph, self.samples)[graph.cluster]
+        a, b = self.owner[graph.edges].T
         strength = _by_feature(graph, a, self.shared * (a == b))
         self.order = np.argsort(-strength, kind="stable")
         self.strength = strength[self.order]
@@ -75,8 +81,9 @@ class _Ranking:
         members = _by_feature(graph, graph.cluster, np.ones(len(graph.cluster)))
         mean = _by_feature(graph, graph.cluster, graph.centrality) / members
         firm = (graph.cluster >= 0) & (graph.centrality >= mean[graph.cluster] / 2)
-        place = np.argsort(self.order)[graph.cluster[firm]]
-        unbroken = place == _ranks_within(graph.sample[firm], place)
+        place = np.argsort(self.order)[self.owner[firm]]
+        sample, place = np.divmod(np.unique(graph.sample[firm] * len(mean) + place), len(mean))
+        unbroken = place == _ranks_within(sample, place)
         return np.bincount(place[unbroken], minlength=len(self.order)) >= self.samples / 5
 
     def within_pairs(self) -> np.ndarray:
@@ -86,8 +93,8 @@ class _Ranking:
         return np.bincount(ranks, self.shared, size)[:size]
 
 
-def _hole_scores(ranking: _Ranking, result: Result, overlap: float) -> np.ndarray:
-    owners, lengths, flat = result.graph.cluster, ranking.lengths, _FLAT_LENGTH[result.degree]
+def _hole_scores(ranking: _Ranking, result: Result, sampling: Sampling) -> np.ndarray:
+    owners, lengths, flat = ranking.owner, ranking.lengths, _FLAT_LENGTH[result.degree]
     # The number of noise bars in a sample, and their mean length.
     bars = ranking.beyond(owners, np.ones(len(owners)), len(lengths)) / ranking.samples
     total = ranking.beyond(owners, lengths[ranking.bar], lengths.sum()) / ranking.samples
@@ -98,23 +105,50 @@ def _hole_scores(ranking: _Ranking, result: Result, overlap: float) -> np.ndarra
     # The largest of n exponential values grows as their mean times log n.
     observed = runners_up.mean(axis=1) + ranking.rest / bars * np.log(bars) / 3
     # Holes coincide by chance in few dimensions, through shared rows, and among few pairs.
-    luck = np.minimum(0.3 * typical / flat, 0.4) + 0.7 * overlap**4 + 2 / result.pairs
-    as_features = ranking.strength / (observed + luck * typical) * ranking.seen_together()
+    luck = np.minimum(0.3 * typical / flat, 0.4) + 0.7 * sampling.overlap**4 + 2 / result.pairs
+    # Long after the points have joined up, the first edges between far parts close brief loops.
+    floor = np.log(np.clip(result.table["birth"][ranking.order] / sampling.spacing, 1, 8)) / 100
+    weighted = result.options["weights"] is not None
+    floor *= not weighted  # weights delay every birth, and the spacing leaves them out
+    as_features = ranking.strength / np.maximum(observed + luck * typical, floor)
+    as_features *= ranking.seen_together()
 
     # Equal loops that touch swap places from pair to pair, which breaks up their features.
     longest = ranking.within_pairs()
-    as_pairs = longest[:-1] / (longest[1:] + (0.5 + overlap**2 + 2 / result.pairs) * typical)
+    luck = 0.5 + sampling.overlap**2 + 2 / result.pairs
+    as_pairs = longest[:-1] / np.maximum(longest[1:] + luck * typical, floor)
 
     # A Rips complex has brief voids of its own just before it fills in, and a metric or weights
     # fitted to the rows give all samples the same chance gaps.
-    fitted = result.options["metric"] in SPECTRAL or result.options["weights"] is not None
+    fitted = result.options["metric"] in SPECTRAL or weighted
     return np.maximum(as_features, as_pairs) / (1.5 if result.degree == 2 or fitted else 1)
 
 
-def _gap_scores(ranking: _Ranking, result: Result, overlap: float) -> np.ndarray:
+def _gap_scores(ranking: _Ranking, result: Result, sampling: Sampling) -> np.ndarray:
     spread = max(np.log(ranking.deaths).std(), 0.02)  # it is zero on a lattice
-    level = ranking.rest / 10 + (0.25 + 0.55 * overlap**2 + 2 / result.pairs) * spread
+    level = ranking.rest / 10 + (0.25 + 0.55 * sampling.overlap**2 + 2 / result.pairs) * spread
     return ranking.strength / level * ranking.seen_together()
+
+
+def _rejoined(graph: Graph, samples: int) -> np.ndarray:
+    """Each feature's number, or that of the earlier one that it is a piece of; last comes -1.
+
+    The greedy clustering can cut a feature in two. The pieces lie in different samples, and most
+    pairs of their bars are matched.
+    """
+    whole = np.append(np.arange(graph.cluster.max() + 1), -1)
+    top = min(len(whole) - 1, _MOST_REJOINED)
+    label = np.where(graph.cluster < 0, top, np.minimum(graph.cluster, top))
+    present = np.zeros((top + 1, samples))
+    present[label, graph.sample] = 1
+    a, b = label[graph.edges].T
+    links = np.bincount(a * (top + 1) + b, minlength=(top + 1) ** 2).reshape(top + 1, -1)
+    sizes = present.sum(axis=1)
+    apart = present @ present.T <= sizes[:, None] / 4
+    pieces = np.tril(apart & (links + links.T >= np.outer(sizes, sizes) / 2), -1)[:top]
+    for piece in np.flatnonzero(pieces.any(axis=1)):
+        whole[piece] = whole[pieces[piece].argmax()]
+    return whole
 
 
 def _length(births: np.ndarray, deaths: np.ndarray) -> np.ndarray:
@@ -152,15 +186,17 @@ def _spacings(summary: Any) -> np.ndarray:
     return spacings
 
 
-def _overlap(result: Result) -> tuple[float, float]:
+def _sampling(result: Result) -> Sampling:
     """Equal rows count as one point: repeats and rounding make noise recur as shared rows do."""
-    space, shares, points = result.data("A verdict").space, [], []
+    space, found = result.data("A verdict").space, []
     for first, second in zip(result.samples[:_OVERLAP_PAIRS], result.samples[1:], strict=False):
         first = np.unique(first)
         some = first[:: -(-len(first) // _OVERLAP_ROWS)]
-        rows = np.concatenate([first, second])
-        equal = (space.between(some, rows) == 0) | (some[:, None] == rows)
-        weight = 1 / equal[:, : len(first)].sum(axis=1)
-        shares.append(np.average(equal[:, len(first) :].any(axis=1), weights=weight))
-        points.append(weight.mean() * len(first))
-    return float(np.mean(shares)), float(np.mean(points))
+        rows, own = np.concatenate([first, second]), len(first)
+        distances = space.between(some, rows)
+        equal = (distances == 0) | (some[:, None] == rows)
+        weight = 1 / equal[:, :own].sum(axis=1)
+        overlap = np.average(equal[:, own:].any(axis=1), weights=weight)
+        nearest = np.where(equal, np.inf, distances)[:, :own].min(axis=1)
+        found.append((overlap, weight.mean() * own, np.median(nearest)))
+    return Sampling(*np.mean(found, axis=0).tolist())

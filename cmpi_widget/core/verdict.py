@@ -62,15 +62,15 @@ def _advice(result: Result, evidence: Evidence, count: Count) -> str:
     elif count.rival >= DOUBTFUL:
         rival = count.real + evidence.scores[count.real :].argmax()
         doubt = f"Feature {evidence.features[rival]} comes close to being significant."
-    elif not count.real and evidence.points < _FEWEST_POINTS:
-        doubt = f"A sample holds only about {evidence.points:.0f} distinct points."
-    elif not count.real and not searched and evidence.overlap > 0.4:
+    elif not count.real and evidence.sampling.points < _FEWEST_POINTS:
+        doubt = f"A sample holds only about {evidence.sampling.points:.0f} distinct points."
+    elif not count.real and not searched and evidence.sampling.overlap > 0.4:
         doubt = "The samples share so many points that noise recurs as a real feature would."
     else:
         return ""
     if not searched:
         remedy = 'Try sample_size="auto"'
-    elif evidence.overlap > 0.1:
+    elif evidence.sampling.overlap > 0.1:
         remedy = "More distinct rows would help"
     else:
         remedy = f"Try sample_size={2 * result.sample_size}"

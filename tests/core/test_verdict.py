@@ -1,6 +1,7 @@
 """Which features are called real, at a given sample size."""
 
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -37,6 +38,20 @@ def test_a_prevalent_but_brief_loop_among_three_clusters_is_no_loop():
     result = cw.cmpi(X, sample_size=200, n_samples=16)
     assert result.features["prevalence"][0] > 3 * result.features["prevalence"][1]
     assert result.betti == 0
+
+
+def test_far_parts_of_a_path_that_are_all_equally_far_close_no_loop():
+    _, result = analyse("passing spot")
+    assert result.features["prevalence"][0] > 0.1
+    assert result.answer == "The data has no loops."
+
+
+def test_a_feature_that_the_clustering_cut_in_two_is_weighed_whole():
+    # Sample i has bars 2i and 2i + 1. The first are one loop, cut after sample 2.
+    edges = np.array([(2 * i + j, 2 * k + j) for i, k in combinations(range(5), 2) for j in (0, 1)])
+    cluster = np.array([1, 0, 1, 0, 1, 0, 2, 0, 2, 0])
+    graph = SimpleNamespace(sample=np.arange(10) // 2, cluster=cluster, edges=edges)
+    assert evidence._rejoined(graph, 5).tolist() == [0, 1, 1, -1]
 
 
 def test_noise_that_recurs_through_shared_rows_is_not_real_and_draws_advice():
@@ -110,7 +125,7 @@ def test_spacings_agree_with_single_linkage():
 @pytest.mark.parametrize("copies", [1, 50])
 def test_overlap_counts_equal_rows_as_one_point(copies):
     X = np.tile(cw.datasets.circle(200), (copies, 1))
-    found = evidence.weigh(cw.cmpi(X, sample_size=150, n_samples=5))
+    found = evidence.weigh(cw.cmpi(X, sample_size=150, n_samples=5)).sampling
     drawn = 1 - np.exp(-150 / 200)
     assert found.overlap == pytest.approx(drawn, abs=0.06)
     assert found.points == pytest.approx(200 * drawn, rel=0.06)
