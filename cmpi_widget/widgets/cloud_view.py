@@ -40,9 +40,8 @@ class CloudView(Card):
         self._column_bar = box("cmpi-card-head", *(column.widget for column in self._columns))
         hint = "Your rows in two dimensions. Features are found in all dimensions."
         tools = self._projection.widget, self._colour.widget
-        super().__init__("Cloud", self.plot, *tools, hint=hint)
+        super().__init__("Cloud", self.plot, *tools, hint=hint, classes="cmpi-cloud")
         self.children = (*self.children[:2], self._column_bar, *self.children[2:])
-        self.add_class("cmpi-cloud")
         self.plot.on_click(self._pick)
         self.watch(model, "cloud scene projection", self._draw_projection)
         self.watch(model, "scene colour_by result", self._draw_colour_choice)

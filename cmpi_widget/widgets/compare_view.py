@@ -8,7 +8,7 @@ from typing import Any
 
 import ipywidgets as ipw
 
-from cmpi_widget.core.analysis import Analysis
+from cmpi_widget.core.analysis import Analysis, Progress
 from cmpi_widget.core.comparison import Comparison, compare, persistence_image
 from cmpi_widget.core.image import Image
 from cmpi_widget.core.options import Options
@@ -28,7 +28,7 @@ from cmpi_widget.widgets.layout import (
     toolbar,
 )
 from cmpi_widget.widgets.model import Model
-from cmpi_widget.widgets.runner import Runner, Step
+from cmpi_widget.widgets.runner import Runner
 
 _MOST_KEPT = 5
 _LISTED = ["prevalence", "birth", "death", "support"]
@@ -103,7 +103,7 @@ class ComparePanel(Panel):
         def gather(cancel: Event) -> Generator[Any, None, Others]:
             options = _for_other_data(own, size)
             for step in Analysis(notebook_variables().get(name, name)).run(options, cancel):
-                yield Step(step.stage, step.done, step.total, step.seconds_left)
+                yield Progress(step.stage, step.done, step.total, step.seconds_left)
             return reference, _with(kept, name, step.result())
 
         self.other.set("")
@@ -120,7 +120,7 @@ class ComparePanel(Panel):
 
     def _redraw(self, reference: Reference | None, kept: dict[str, Image]) -> None:
         def gather(_: Event) -> Generator[Any, None, Others]:
-            yield Step("Drawing")
+            yield Progress("Drawing")
             return reference, kept
 
         self.reference, self._kept = reference, kept
@@ -131,7 +131,9 @@ class ComparePanel(Panel):
 
         def job(cancel: Event) -> Iterator[Any]:
             reference, kept = yield from gather(cancel)
-            yield Step("Drawing", finished=True, result=partial(_compared, result, reference, kept))
+            yield Progress(
+                "Drawing", finished=True, result=partial(_compared, result, reference, kept)
+            )
 
         self.runner.stream(job, lambda found, _: self._draw(*found))
 

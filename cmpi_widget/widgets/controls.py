@@ -10,7 +10,7 @@ import ipywidgets as ipw
 from cmpi_widget.figures.style import FEATURE_NOUNS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.robust import WEIGHTINGS
-from cmpi_widget.widgets.layout import Control, Panel, show, styled, toolbar
+from cmpi_widget.widgets.layout import Control, Panel, show, toolbar
 from cmpi_widget.widgets.model import Model
 
 _METRICS = ("euclidean", "cosine", "correlation", "cityblock", "chebyshev", "diffusion")
@@ -53,13 +53,16 @@ class Controls(Panel):
         self._model = model
         self._controls: dict[str, Control] = {}
         self._menus: dict[str, dict[str, Any]] = {name: {**menu} for name, menu in _MENUS.items()}
+        layout = ipw.Layout()
         for name, (label, width, tooltip) in _OPTIONS.items():
+            traits = {"layout": layout, "_dom_classes": width.split()}
             if name in _MENUS:
-                menu = ipw.Dropdown(description=label, tooltip=tooltip)
+                menu = ipw.Dropdown(
+                    options=tuple(_MENUS[name]), description=label, tooltip=tooltip, **traits
+                )
                 self._controls[name] = Control(menu, partial(self._choose, name))
             else:
-                self._controls[name] = typed_option(model, name, label, tooltip)
-            styled(self._controls[name].widget, width)
+                self._controls[name] = typed_option(model, name, label, tooltip, **traits)
         self.fields = {name: control.widget for name, control in self._controls.items()}
         self.fields["pca"].placeholder = "off"
         super().__init__(toolbar(*self.fields.values()))
@@ -95,9 +98,9 @@ class Controls(Panel):
         return label
 
 
-def typed_option(model: Model, name: str, label: str, tooltip: str) -> Control:
+def typed_option(model: Model, name: str, label: str, tooltip: str, **traits: Any) -> Control:
     """A text box for an option that is a number or a word. It applies on Enter or on leaving."""
-    text = ipw.Text(description=label, tooltip=tooltip, continuous_update=False)
+    text = ipw.Text(description=label, tooltip=tooltip, continuous_update=False, **traits)
     return Control(text, lambda typed: _apply(model, name, _parsed(typed)))
 
 

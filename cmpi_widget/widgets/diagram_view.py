@@ -34,8 +34,14 @@ class DiagramView(Card):
             lambda sample: model.set_trait("sample", None if sample == _ALL else sample),
         )
         hint = "The persistence bars of the random samples, coloured by cluster. Click one."
-        super().__init__("Samples", self.plot, self._style.widget, self._sample.widget, hint=hint)
-        self.add_class("cmpi-diagram")
+        super().__init__(
+            "Samples",
+            self.plot,
+            self._style.widget,
+            self._sample.widget,
+            hint=hint,
+            classes="cmpi-diagram",
+        )
         self.plot.on_click(self._pick)
         self.watch(model, "shown sample bar_style", self._draw)
         self.watch(model, "selected", self._draw_selection)

@@ -53,8 +53,7 @@ class GraphView(Card):
             self._set_opened,
         )
         hint = "A dot is a bar of one sample, a line a match between two. Click a ring."
-        super().__init__("Matches", self.plot, self._open.widget, hint=hint)
-        self.add_class("cmpi-graph")
+        super().__init__("Matches", self.plot, self._open.widget, hint=hint, classes="cmpi-graph")
         self.plot.on_click(self._pick)
         self.watch(model, "shown opened", self._draw)
         self.watch(model, "selected sample", self._draw_selection)

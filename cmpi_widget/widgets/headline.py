@@ -6,15 +6,15 @@ import ipywidgets as ipw
 
 from cmpi_widget.figures.style import FEATURE_NOUNS
 from cmpi_widget.inputs.cloud import name_list
-from cmpi_widget.widgets.layout import Panel, duration, styled
+from cmpi_widget.widgets.layout import Panel, duration, looks_of
 from cmpi_widget.widgets.model import Model
 
 
 class Headline(Panel):
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._answer = styled(ipw.HTML(), "cmpi-answer")
-        self._facts = styled(ipw.HTML(), "cmpi-note")
+        self._answer = ipw.HTML(_dom_classes=["cmpi-answer"])
+        self._facts = ipw.HTML(_dom_classes=["cmpi-note"], **looks_of(self._answer))
         super().__init__(self._answer, self._facts, classes="cmpi-headline")
         self.watch(model, "cloud shown result cost", self._draw)
         self.watch(model.runner, "status", self._draw)

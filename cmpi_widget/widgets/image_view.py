@@ -31,8 +31,7 @@ class ImageView(Card):
         )
         hint = "Each cluster of matched bars is a spot, as bright as it is prevalent. Click one."
         tools = self._sigma.widget, self._colours.widget
-        super().__init__("Prevalence image", self.plot, *tools, hint=hint)
-        self.add_class("cmpi-image")
+        super().__init__("Prevalence image", self.plot, *tools, hint=hint, classes="cmpi-image")
         self.plot.on_click(self._pick)
         self.watch(model, "options", lambda: self._sigma.set(str(model.options.sigma)))
         self.watch(model, "shown colour_map", self._draw)

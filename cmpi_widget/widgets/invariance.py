@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as ipw
 import numpy as np
 
+from cmpi_widget.core.analysis import Progress
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
 from cmpi_widget.invariance import BettiCurves, betti_curves, compare_excess_mass, families
 from cmpi_widget.invariance.curves import REGIMES
@@ -23,7 +24,7 @@ from cmpi_widget.widgets.layout import (
     toolbar,
 )
 from cmpi_widget.widgets.plots import Plot, legend
-from cmpi_widget.widgets.runner import Runner, Step
+from cmpi_widget.widgets.runner import Runner
 
 _LEVEL = 0.01  # of the test: a slider tries many values of θ
 _CURRENT = FEATURE_COLOURS[1]
@@ -122,16 +123,16 @@ class InvarianceExplorer(Dashboard):
         family = self._families[self.family.value]
         theta, regime = self.theta.value, self.regime.value
 
-        def job(cancel: Event) -> Iterator[Step]:
+        def job(cancel: Event) -> Iterator[Progress]:
             reference = self._reference(family.at, family.reference, regime, self._seed + 1)
-            yield Step("Counting components and loops")
+            yield Progress("Counting components and loops")
             cloud, curves = self._measure(family.at, theta, regime, self._seed, cancel)
             a, b, same = family.at(theta), family.at(family.reference), None
             if hasattr(a, "pdf"):
                 same = compare_excess_mass(a, b, n=20_000).p_value > _LEVEL / 10
             tests = curves.p_value(reference[1]), same
             found = Comparison(theta, cloud, curves, family.reference, *reference, *tests)
-            yield Step("Drawing", finished=True, result=lambda: found)
+            yield Progress("Drawing", finished=True, result=lambda: found)
 
         self.runner.stream(job, self._draw, "Counting components and loops")
 

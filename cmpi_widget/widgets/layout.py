@@ -22,6 +22,8 @@ class Panel(ipw.Box):
     `close()` stops what it watches and closes every widget inside it.
     """
 
+    children: tuple[ipw.Widget, ...]
+
     def __init__(self, *children: ipw.Widget, classes: str = "") -> None:
         self._undo: list[Callable[[], object]] = []
         super().__init__(children, _dom_classes=("cmpi", *classes.split()))
@@ -58,14 +60,9 @@ class Panel(ipw.Box):
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        self._carry_theme()
-        display(self._repr_mimebundle_(), raw=True)
-
-    def _carry_theme(self, **shared: Any) -> None:
-        """Bring the style sheet along, for wherever this panel is put."""
         if not any("cmpi-theme" in child._dom_classes for child in self.children):
-            theme = ipw.HTML(_style_sheet(), _dom_classes=["cmpi-theme"], **shared)
-            self.children = (*self.children, theme)
+            self.children = (*self.children, _theme())
+        display(self._repr_mimebundle_(), raw=True)
 
 
 class Dashboard(Panel):
@@ -78,8 +75,7 @@ class Dashboard(Panel):
     def __init__(
         self, *children: ipw.Widget, runner: Runner, still: Callable[[], Any] = lambda: None
     ) -> None:
-        super().__init__(*children, classes="cmpi-dashboard")
-        self._carry_theme()
+        super().__init__(*children, _theme(), classes="cmpi-dashboard")
         self.runner = runner
         self._still = Still(still)
         self.watch(runner, "status", self._follow_status)
@@ -107,12 +103,17 @@ class Dashboard(Panel):
 class Card(Panel):
     """A titled view, with small controls beside the title and a line of text below."""
 
-    def __init__(self, title: str, body: ipw.Widget, *tools: ipw.Widget, hint: str = "") -> None:
-        heading = f'<span title="{html.escape(hint)}">{html.escape(title)}</span>'
-        self.header = box("cmpi-card-head", styled(ipw.HTML(heading), "cmpi-title"), *tools)
-        self.caption = styled(ipw.HTML(), "cmpi-caption")
-        super().__init__(self.header, body, self.caption, classes="cmpi-card")
-        self._carry_theme(layout=self.caption.layout, style=self.caption.style)
+    def __init__(
+        self, title: str, body: ipw.Widget, *tools: ipw.Widget, hint: str = "", classes: str = ""
+    ) -> None:
+        self.caption = ipw.HTML(_dom_classes=["cmpi-caption"])
+        words = f'<span title="{html.escape(hint)}">{html.escape(title)}</span>'
+        heading = ipw.HTML(words, _dom_classes=["cmpi-title"])
+        self.header = ipw.Box(
+            [heading, *tools], _dom_classes=["cmpi-card-head"], layout=heading.layout
+        )
+        parts = self.header, body, self.caption, _theme(**looks_of(heading))
+        super().__init__(*parts, classes=f"cmpi-card {classes}")
 
     def say(self, words: str) -> None:
         """Put plain text under the view."""
@@ -169,6 +170,11 @@ def styled(widget: W, classes: str) -> W:
     """The widget, with CSS classes of the theme added."""
     widget._dom_classes = (*widget._dom_classes, *classes.split())
     return widget
+
+
+def looks_of(widget: ipw.DOMWidget) -> dict[str, ipw.Widget]:
+    """Keywords that give another widget the same layout and style, each otherwise a new widget."""
+    return {"layout": widget.layout, "style": widget.style}
 
 
 def show(widget: ipw.DOMWidget, visible: bool) -> None:
@@ -228,6 +234,11 @@ def _parts(widget: ipw.Widget) -> list[ipw.Widget]:
             value = list(value.values())
         found += value if isinstance(value, list | tuple) else [value]
     return [part for part in found if isinstance(part, ipw.Widget)]
+
+
+def _theme(**looks: ipw.Widget) -> ipw.HTML:
+    """The style sheet. Every card brings it along, for wherever the card is put."""
+    return ipw.HTML(_style_sheet(), _dom_classes=["cmpi-theme"], **looks)
 
 
 @cache

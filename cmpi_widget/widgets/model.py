@@ -1,6 +1,6 @@
 """The Explorer's state. It works without a display; views draw it and forward gestures to it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -12,13 +12,14 @@ import pandas as pd
 from traitlets import Any as AnyTrait
 from traitlets import Bool, Enum, HasTraits, Instance, Unicode, observe, validate
 
+from cmpi_widget.core.analysis import Progress
 from cmpi_widget.core.cost import estimate
 from cmpi_widget.core.options import Options, check_rows, whole_number
 from cmpi_widget.core.result import Result
 from cmpi_widget.figures.style import COLOUR_MAPS, featured
 from cmpi_widget.widgets import scene as scenes
 from cmpi_widget.widgets.code import code_for
-from cmpi_widget.widgets.runner import DRAWING, Runner, Step
+from cmpi_widget.widgets.runner import DRAWING, Runner
 from cmpi_widget.widgets.source import Source, options_of
 
 ANGLE = ("angle",)  # as `colour_by`; a tuple, so that no label's name can equal it
@@ -65,8 +66,10 @@ class Model(HasTraits):
             source = Source(lambda: data, code, labels, embedding)
         with DRAWING:
             if self._adopted:  # drop the options that belong to the earlier data
-                own = {"samples": None, "metric": "euclidean", "weights": None, "pca": None}
-                self.options, self._asked = replace(self.options, **own), {}
+                self.options = replace(
+                    self.options, samples=None, metric="euclidean", weights=None, pca=None
+                )
+                self._asked = {}
             self._set_options(changes)
             self.stop()
             self.source, self._adopted = source, False
@@ -193,7 +196,7 @@ class Model(HasTraits):
 
     def _job(self, source: Source, cancel: Event) -> Iterator[Any]:
         if not self._adopted:
-            yield Step("Reading and checking the data")
+            yield Progress("Reading and checking the data")
             source.prepare(self.options)
         with DRAWING:
             if cancel.is_set():
@@ -201,21 +204,21 @@ class Model(HasTraits):
             if not self._adopted:
                 self._adopt(source)
             options, known = self.options, self.result or source.result
-            same_graph = known is not None and _same_graph(options, self.result_options)
-        if same_graph:
+            same_graph = _same_graph(options, self.result_options)
+        if known is not None and same_graph:
             looks = known.options | {name: getattr(options, name) for name in _LOOKS}
             if looks != known.options:
                 known = replace(known, options=looks, known_image=None)
-            yield Step("Drawing", finished=True, result=partial(_prepared, known))
+            yield Progress("Drawing", finished=True, result=partial(_prepared, lambda: known))
         elif source.analysis is None:
             raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
         else:
             cost = estimate(source.analysis.cloud, options)
             with DRAWING:
                 self.cost = self.cost if cancel.is_set() else cost
-            yield Step("Preparing the distances")
+            yield Progress("Preparing the distances")
             for step in source.analysis.run(options, cancel):
-                yield replace(step, result=lambda step=step: _prepared(step.result()))
+                yield replace(step, result=partial(_prepared, step.result))
 
     def _adopt(self, source: Source) -> None:
         """Take in data that has just been read."""
@@ -230,8 +233,8 @@ class Model(HasTraits):
             self.cloud = cloud
             if source.embedding is not None:
                 self.projection = "embedding"
-            elif "pca" not in self.projections:
-                self.projection = (0, self.cloud.shape[1] - 1)
+            elif cloud is not None and "pca" not in self.projections:
+                self.projection = (0, cloud.shape[1] - 1)
         self._place()
 
     def _publish(self, result: Result, finished: bool) -> None:
@@ -296,9 +299,9 @@ def cycle_rows(cycle: np.ndarray) -> np.ndarray:
     return pd.unique(cycle.ravel())
 
 
-def _prepared(result: Result | None) -> Result | None:
+def _prepared(compute: Callable[[], Result | None]) -> Result | None:
     """The result, with what the views need computed before they take the drawing lock."""
-    if result is not None:
+    if (result := compute()) is not None:
         result.image.values  # noqa: B018
         result.cycles(featured(result, None))
     return result

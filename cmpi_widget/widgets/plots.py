@@ -78,7 +78,7 @@ class Layer:
         self._send(paths, colours[lasts], opacity[lasts])
 
     def _send(self, paths: np.ndarray, colours: np.ndarray, opacity: np.ndarray) -> None:
-        x, y = (paths[..., 0], paths[..., 1]) if len(paths) else ([], [])
+        x, y = np.moveaxis(paths, 2, 0) if len(paths) else np.empty((2, 0))
         with self.mark.hold_sync():
             # An array with NaN never equals itself, so traitlets would send it again each time.
             for name, values in (("x", x), ("y", y)):
@@ -93,6 +93,8 @@ class Plot(bq.Figure):
 
     `gutter` leaves that share of the x range free on the right, for a marginal curve.
     """
+
+    marks: list[bq.Mark]
 
     def __init__(
         self, x_label: str = "", y_label: str = "", *, axes: bool = True, gutter: float = 0.0

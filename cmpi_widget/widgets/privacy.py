@@ -8,6 +8,7 @@ import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget import datasets, privacy
+from cmpi_widget.core.analysis import Progress
 from cmpi_widget.core.options import whole_number
 from cmpi_widget.figures.style import FEATURE_COLOURS, FEATURE_NOUNS, feature_colours
 from cmpi_widget.homology.cech import require_tractable
@@ -16,7 +17,7 @@ from cmpi_widget.privacy import Shape
 from cmpi_widget.privacy.graphs import as_network
 from cmpi_widget.widgets.layout import Card, Dashboard, StatusBar, row, styled, toolbar
 from cmpi_widget.widgets.plots import DiagramPlot, ScatterPlot, legend, shades
-from cmpi_widget.widgets.runner import Runner, Step
+from cmpi_widget.widgets.runner import Runner
 
 _MECHANISMS = {"edgeFlip": privacy.edge_flip, "LaplaceFlip": privacy.laplace_flip}
 _DEGREES = (0, 1)
@@ -87,16 +88,16 @@ class PrivacyExplorer(Dashboard):
             self._asked = asked
             self.runner.stream(lambda cancel: self._job(*asked, cancel), self._draw, "Flipping")
 
-    def _job(self, epsilon: float, name: str, n_clusters: int, cancel: Event) -> Iterator[Step]:
+    def _job(self, epsilon: float, name: str, n_clusters: int, cancel: Event) -> Iterator[Progress]:
         flip, release = _MECHANISMS[name], self._release
         if release[:2] != (epsilon, name):  # clustering a release again spends nothing
             release = epsilon, name, flip(self._matrix, epsilon)
-        yield Step("Embedding")
+        yield Progress("Embedding")
         options: dict[str, Any] = {"dimension": self._dimension, "n_clusters": n_clusters}
         private = privacy.graph_shape(
             release[2], epsilon=epsilon, mechanism=flip.__name__, **options
         )
-        yield Step("Comparing with the original")
+        yield Progress("Comparing with the original")
         original = self.original
         if original is None or original.clusters.max() + 1 != n_clusters:
             original = privacy.graph_shape(self._matrix, **options)
@@ -106,7 +107,7 @@ class PrivacyExplorer(Dashboard):
             f"{gap.error_bound:.2f} in shift-invariant log-bottleneck distance, and the clusters "
             f"agree to {private.agreement(original):.2f} in adjusted Rand index."
         )
-        yield Step("Drawing", finished=True, result=lambda: (release, private, original, cost))
+        yield Progress("Drawing", finished=True, result=lambda: (release, private, original, cost))
 
     def _draw(self, found: tuple, _: bool) -> None:
         release, self.private, self.original, self._cost.value = found

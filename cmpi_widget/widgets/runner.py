@@ -9,6 +9,8 @@ from typing import Any
 
 from traitlets import HasTraits, Instance
 
+from cmpi_widget.core.analysis import Progress
+
 # Held while a result is published or a gesture is handled, so that no view draws a mixed state.
 DRAWING = threading.RLock()
 
@@ -19,19 +21,7 @@ _PAUSE_PER_COST = 3
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Step:
-    """How far a job is. The pipeline's `Progress` has the same fields and serves as well.
-
-    `result` is called only when its value will be shown, and may give None.
-    """
-
-    stage: str
-    done: int = 0
-    total: int = 0
-    seconds_left: float | None = None
-    finished: bool = False
-    result: Callable[[], Any] = lambda: None
+Step = Progress
 
 
 @dataclass(frozen=True)
@@ -45,7 +35,7 @@ class Status:
     seconds_taken: float | None = None
 
 
-Job = Callable[[threading.Event], Iterable[Any]]
+Job = Callable[[threading.Event], Iterable[Progress]]
 
 
 @dataclass(frozen=True)
@@ -78,8 +68,8 @@ class Runner(HasTraits):
     ) -> None:
         """Call `publish(compute(cancel))` in the background, unless it is superseded first."""
 
-        def job(cancel: threading.Event) -> Iterator[Step]:
-            yield Step(stage, finished=True, result=lambda: compute(cancel))
+        def job(cancel: threading.Event) -> Iterator[Progress]:
+            yield Progress(stage, finished=True, result=lambda: compute(cancel))
 
         self.stream(job, lambda value, _: publish(value), stage)
 
@@ -88,6 +78,7 @@ class Runner(HasTraits):
     ) -> None:
         """Follow the steps of `job(cancel)`, calling `publish(value, finished)` now and then.
 
+        A step's `result` is called only when its value will be shown, and may give None.
         Once this returns, nothing more of any earlier request is published.
         """
         with DRAWING:

@@ -117,7 +117,7 @@ def angle_tint(result: Any, feature: int, rows: np.ndarray) -> Tint:
         angles = result.angles(feature, native_rows(cloud, rows))
     turns = angles["angle"].to_numpy() / (2 * np.pi) % 1
     opacity = np.where(angles["spread"].to_numpy() < 1, 0.9, 0.3)
-    key = f"Angle round loop {feature}, {colour_bar('cyclic', 'from 0', 'to 2π')}"
+    key = colour_bar("cyclic", f"Angle round loop {feature}: 0", "2π")
     return Tint(shades(turns, "cyclic", 0, 1), opacity, key)
 
 

@@ -1,7 +1,8 @@
 import threading
 
+from cmpi_widget.core.analysis import Progress
 from cmpi_widget.widgets import runner as runners
-from cmpi_widget.widgets.runner import Runner, Step
+from cmpi_widget.widgets.runner import Runner
 
 PATIENCE = 30
 
@@ -58,9 +59,11 @@ def test_skipped_partial_results_are_never_computed(monkeypatch):
     runner, computed, published = Runner(), [], []
 
     def job(_):
-        yield Step("Preparing")
+        yield Progress("Preparing")
         for done in range(1, 101):
-            yield Step("Work", done, 100, 1.0, done == 100, lambda k=done: computed.append(k) or k)
+            yield Progress(
+                "Work", done, 100, 1.0, done == 100, lambda k=done: computed.append(k) or k
+            )
 
     runner.stream(job, lambda *news: published.append(news))
     assert runner.wait(PATIENCE)
