@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -76,6 +77,9 @@ def to_numbers(texts: pa.Array, mark: str) -> np.ndarray | None:
     """
     if all_match(texts, "0[0-9]+|[1-9][0-9]*") and _matches(texts, "0[0-9]+").any():
         return None  # codes such as 007
+    if mark == ".":
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(texts.cast(pa.float64()))
     readable = _matches(texts, _plain(mark))
     if not readable.all():
         numerals = _matches(texts, _NUMERAL)
@@ -89,9 +93,6 @@ def to_numbers(texts: pa.Array, mark: str) -> np.ndarray | None:
             readable = readable | grouped
             texts = pc.replace_substring_regex(texts, f"[^0-9eEdD+−{mark}-]", "")
     texts = pc.if_else(readable, texts, "nan")
-    try:
-        return np.asarray(pc.replace_substring(texts, mark, ".").cast(pa.float64()))
-    except pa.ArrowInvalid:
-        for written, meant in ((mark, "."), ("−", "-"), ("[dD]", "e")):
-            texts = pc.replace_substring_regex(texts, written.replace(".", r"\."), meant)
-        return np.asarray(texts.cast(pa.float64()))
+    for written, meant in ((f"[{mark}]", "."), ("−", "-"), ("[dD]", "e")):
+        texts = pc.replace_substring_regex(texts, written, meant)
+    return np.asarray(texts.cast(pa.float64()))

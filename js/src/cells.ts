@@ -39,6 +39,5 @@ function pythonString(text: string): string {
 /** Open the Explorer on a data file or saved result, whose path is as the kernel sees it. */
 export function exploring(path: string): Cell[] {
   const literal = pythonString(path.startsWith("~") ? `./${path}` : path);
-  const data = path.toLowerCase().endsWith(".cmpi") ? `cw.load(${literal})` : literal;
-  return [code("import cmpi_widget as cw", "", `explorer = cw.explore(${data})`, "explorer")];
+  return [code("import cmpi_widget as cw", "", `explorer = cw.explore(${literal})`, "explorer")];
 }

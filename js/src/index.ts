@@ -13,7 +13,7 @@ import SUFFIXES from "./suffixes.json";
 
 const icon = new LabIcon({
   name: "cmpi-widget:icon",
-  svgstr: `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none">
+  svgstr: `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width="52" fill="none">
     <circle cx="12" cy="12" r="8" stroke="#2a7ab9" stroke-width="1.5"/>
     <circle cx="12" cy="12" r="8" stroke="#e8710a" stroke-width="4.5" stroke-linecap="round"
       stroke-dasharray="0 7.181"/></svg>`,
@@ -35,10 +35,10 @@ function activate(
   app.commands.addCommand("cmpi:starter", {
     label: ({ isPalette }) => (isPalette ? "Open the CMPI Explorer" : "CMPI Explorer"),
     caption: "Find the real loops and voids in a point cloud",
-    icon: ({ isPalette }) => (isPalette ? undefined : icon),
     execute: ({ cwd }) => open(String(cwd ?? browser.model.path), "cmpi-starter", STARTER),
   });
-  launcher?.add({ command: "cmpi:starter", category: "Notebook", rank: 10 });
+  const kernelIconUrl = `data:image/svg+xml,${encodeURIComponent(icon.svgstr)}`;
+  launcher?.add({ command: "cmpi:starter", category: "Notebook", rank: 10, kernelIconUrl });
   palette?.addItem({ command: "cmpi:starter", category: "CMPI", args: { isPalette: true } });
 
   const selected = () =>

@@ -30,7 +30,7 @@ def item(page, text):
 
 
 def answer(page):
-    page.wait_for_selector(".cmpi-final, .cmpi-failed, .jp-RenderedText[data-mime-type*=error]")
+    page.wait_for_selector(".cmpi-final, .cmpi-failed, .jp-RenderedText:has-text('Traceback')")
     return page.locator(".jp-NotebookPanel").inner_text()
 
 
