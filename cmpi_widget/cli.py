@@ -187,14 +187,13 @@ def _as_json(result: Any) -> str:
 
 
 def _as_text(result: Any) -> str:
-    from cmpi_widget.figures.report import data_sentences
 
     def spelled(value: Any) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
         return f"{value:#.3g}".rstrip(".") if isinstance(value, float) else str(value)
 
-    lines = [result.answer, *map(_printable, data_sentences(result))]
+    lines = [result.answer, *map(_printable, result.description)]
     features = _features(result)
     if shown := features[: max(result.verdict.significant, default=-1) + 1 + _RUNNERS_UP]:
         rows = [list(shown[0]), *([spelled(value) for value in row.values()] for row in shown)]

@@ -8,18 +8,19 @@ import numba
 from numba import extending
 from numba.core import event
 
-_SHARED = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SHARED: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-# Callers leave out an intrinsic's first argument, which numba's own annotation does not allow.
+# numba's annotations omit some options of njit, and count an intrinsic's hidden first argument.
+_njit: Any = numba.njit
 intrinsic: Any = extending.intrinsic
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. The machine code is kept on disk."""
     try:
-        return numba.njit(cache=True, **_SHARED)(function)
+        return _njit(cache=True, **_SHARED)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return numba.njit(**_SHARED)(function)
+        return _njit(**_SHARED)(function)
 
 
 def step(function: Callable[..., Any]) -> Any:
@@ -27,12 +28,12 @@ def step(function: Callable[..., Any]) -> Any:
 
     It is cached inside its callers, and skipping its Python wrapper halves its compile time.
     """
-    return numba.njit(no_cpython_wrapper=True, **_SHARED)(function)
+    return _njit(no_cpython_wrapper=True, **_SHARED)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A step that is copied into its callers, where constant arguments simplify it."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_SHARED)(function)
+    return _njit(no_cpython_wrapper=True, forceinline=True, **_SHARED)(function)
 
 
 class _CompileNotice(event.Listener):

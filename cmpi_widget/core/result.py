@@ -17,6 +17,7 @@ from cmpi_widget.core.layout import Layout, lay_out
 from cmpi_widget.core.options import whole_number
 from cmpi_widget.core.verdict import Verdict
 from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.inputs.cloud import name_list
 from cmpi_widget.inputs.metrics import Space
 
 if TYPE_CHECKING:
@@ -164,16 +165,17 @@ class Result:
 
         save(self, path)
 
-    def _caption(self) -> str:
-        return (
-            f"{len(self.samples)} samples of {self.sample_size} from {self.n_rows:,} rows; "
-            f"{len(self.features):,} features in degree {self.degree}."
-        )
+    @property
+    def description(self) -> list[str]:
+        """Sentences on what was analysed, and on what the reader left out."""
+        sampled = f"{len(self.samples)} samples of {self.sample_size} from {self.n_rows:,} rows."
+        named = self.columns if self.options["metric"] != "precomputed" else None
+        return [sampled, *([f"Coordinates: {name_list(named)}."] if named else []), *self.notes]
 
     def __repr__(self) -> str:
         leading = self.features.head(self.betti + 3)
         table = leading.to_string(float_format="{:.3g}".format) if len(leading) else ""
-        return f"{self.answer}\n{self._caption()}\n{table}".strip()
+        return "\n".join([self.answer, *self.description, table]).strip()
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -181,4 +183,7 @@ class Result:
         from cmpi_widget.figures.tables import table_html
 
         table = table_html(self.features.head(self.betti + 3)) if len(self.features) else ""
-        return f"<p><b>{escape(self.answer)}</b><br>{self._caption()}</p>{table}"
+        description = escape(" ".join(self.description))
+        # The classes keep MathJax from typesetting a column name between dollar signs.
+        start = '<p class="tex2jax_ignore mathjax_ignore">'
+        return f"{start}<b>{escape(self.answer)}</b><br>{description}</p>{table}"

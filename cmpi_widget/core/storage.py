@@ -50,7 +50,7 @@ def save(result: Result, path: str | os.PathLike) -> None:
 
 
 def load(path: str | os.PathLike, data: Any = None, *, metric: Metric | None = None) -> Result:
-    """Open a saved result. Only `angles` needs the `data` again, and a `metric` that was a function."""
+    """Open a saved result. Only `angles` needs the `data`, and any `metric` function, again."""
     try:
         with zipfile.ZipFile(Path(path).expanduser()) as archive:
             header = json.loads(archive.read(_HEADER))
@@ -61,8 +61,8 @@ def load(path: str | os.PathLike, data: Any = None, *, metric: Metric | None = N
                 result = _read(header, archive)
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
         raise ValueError(
-            f"{os.fspath(path)} is not a complete .cmpi file: it is cut short, damaged or of another "
-            "kind. Results are written by result.save; data files are opened by cw.read."
+            f"{os.fspath(path)} is not a complete .cmpi file: it is cut short, damaged or of "
+            "another kind. Results are written by result.save; data files are opened by cw.read."
         ) from error
     if newer:
         raise ValueError(
@@ -150,8 +150,8 @@ def _with_data(result: Result, data: Any, metric: Metric | None) -> Result:
     """Attach the data, after checking that it gives the saved bars."""
     if metric is None and result.options["metric"].startswith("<"):
         raise ValueError(
-            f"This result's metric was the function {result.options['metric']}, which a file cannot "
-            "hold. Pass it again: cw.load(path, data=X, metric=function)."
+            f"This result's metric was the function {result.options['metric']}, which a file "
+            "cannot hold. Pass it again: cw.load(path, data=X, metric=function)."
         )
     space = Space(data, metric=metric or result.options["metric"], pca=result.options["pca"])
     if len(space) != result.n_rows:

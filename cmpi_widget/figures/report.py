@@ -9,7 +9,6 @@ import numpy as np
 from cmpi_widget.figures.style import featured
 from cmpi_widget.figures.summary import RANKED, plot_result
 from cmpi_widget.figures.tables import table_csv, table_html
-from cmpi_widget.inputs.cloud import name_list
 
 _MOST_CYCLES, _MOST_LABELS = 10, 8
 _PAGE = """<!doctype html>
@@ -55,7 +54,7 @@ def report_html(result: Any, title: str = "Cross-matched prevalence") -> str:
     return _PAGE.format(
         title=escape(title),
         answer=escape(result.answer),
-        data="<br>".join(map(escape, data_sentences(result))),
+        data="<br>".join(map(escape, result.description)),
         figure=_data_address("image/png", figure_bytes(figure, "png", dpi=150)),
         table=table_html(features.head(RANKED).rename_axis(index=None, columns="feature")),
         csv=_data_address("text/csv", table_csv(features).encode()),
@@ -63,17 +62,6 @@ def report_html(result: Any, title: str = "Cross-matched prevalence") -> str:
         cycles=_cycles(result, featured(result, None)[:_MOST_CYCLES]),
         options=escape(", ".join(options)),
     )
-
-
-def data_sentences(result: Any) -> list[str]:
-    """What was analysed, and what the reader left out."""
-    sampled = f"{len(result.samples)} samples of {result.sample_size} from {result.n_rows:,} rows."
-    named = result.columns and result.options["metric"] != "precomputed"
-    return [
-        sampled,
-        *([f"Coordinates: {name_list(result.columns)}."] if named else []),
-        *result.notes,
-    ]
 
 
 def _data_address(media_type: str, contents: bytes) -> str:

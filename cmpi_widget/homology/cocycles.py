@@ -31,7 +31,10 @@ def integer_cocycles(distances: np.ndarray, limit: float) -> np.ndarray:
 
     coned = np.flatnonzero(sweep.apex >= 0)
     u, v, w = tails[coned], heads[coned], sweep.apex[coned]
-    terms = [(coned, numbers[u, w], np.sign(w - u)), (coned, numbers[w, v], np.sign(v - w))]
+    terms: list[tuple] = [
+        (coned, numbers[u, w], np.sign(w - u)),
+        (coned, numbers[w, v], np.sign(v - w)),
+    ]
     terms += [
         ([edge] * len(rule), [*rule], [*rule.values()]) for edge, rule in rules.items() if rule
     ]

@@ -135,6 +135,13 @@ def test_frames_distances_and_functions_give_the_same_features():
         pd.testing.assert_frame_equal(cw.cmpi(X, metric=metric, **SMALL).features, expected)
 
 
+def test_a_result_names_its_columns_as_text():
+    frame = pd.DataFrame(CIRCLE[:200, :2], columns=["<img src=x>", "y"]).assign(tissue="lung")
+    result = cw.cmpi(frame, **SMALL)
+    assert "Coordinates: <img src=x>, y." in repr(result)
+    assert "Coordinates: &lt;img src=x&gt;, y." in result._repr_html_()
+
+
 def test_only_sampled_rows_are_compared():
     seen = set()
 
