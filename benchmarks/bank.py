@@ -55,6 +55,8 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 400, 5000])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--metric", default="euclidean")
+    parser.add_argument("--sampling", default="auto")
     parser.add_argument("--n-jobs", type=int, default=-1)
     parser.add_argument("--verbose", action="store_true", help="print right answers too")
     args = parser.parse_args()
@@ -63,7 +65,8 @@ def main() -> None:
     shapes = {name: shape for name, shape in shapes.items() if re.search(args.only, name)}
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     done = []
-    for trial in trials(shapes, args.sizes, seeds, degree=args.degree, n_jobs=args.n_jobs):
+    options = {name: vars(args)[name] for name in ("degree", "metric", "sampling", "n_jobs")}
+    for trial in trials(shapes, args.sizes, seeds, **options):
         done.append(trial)
         if args.verbose or trial.found != trial.truth:
             print(trial, flush=True)

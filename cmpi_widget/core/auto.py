@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,7 +28,8 @@ _EVEN_SIZE, _EVEN_ROWS = 320, 1500  # even samples need many rows to pick from
 _FOLLOWED = 8
 
 
-class _Probe(NamedTuple):
+@dataclass(frozen=True)
+class _Probe:
     result: Result
     count: Count
     overlap: float
@@ -120,8 +121,6 @@ def with_history(run: Run, final: Result, others: Sequence[Result]) -> Result:
 
 def _prevalence_in(run: Run, final: Result, other: Result, followed: int) -> np.ndarray:
     """Match two typical samples of each result; a feature with no counterpart has prevalence 0."""
-    from scipy.optimize import linear_sum_assignment
-
     sources = [(result, i) for result in (final, other) for i in _typical_samples(result)]
     steps = run.on_samples([result.samples[i] for result, i in sources])
     try:
@@ -140,9 +139,11 @@ def _prevalence_in(run: Run, final: Result, other: Result, followed: int) -> np.
     across = (left < 2) & (right >= 2) & (a >= 0) & (a < followed) & (b >= 0)
     votes = np.zeros((followed, len(other.table["support"])))
     np.add.at(votes, (a[across], b[across]), bridge.affinity[across])
-    ours, theirs = linear_sum_assignment(votes, maximize=True)
     prevalence = np.zeros(followed)
-    prevalence[ours] = other.table["prevalence"][theirs] * (votes[ours, theirs] > 0)
+    while votes.any():
+        ours, theirs = np.unravel_index(votes.argmax(), votes.shape)
+        prevalence[ours] = other.table["prevalence"][theirs]
+        votes[ours], votes[:, theirs] = 0, 0
     return prevalence
 
 

@@ -12,7 +12,7 @@ from cmpi_widget.core.evidence import Evidence, weigh
 if TYPE_CHECKING:
     from cmpi_widget.core.result import Result
 
-# Scores. Noise seldom passes the first, and all but never the last.
+# Scores: a feature counts from the second, and one between the first and the last leaves doubt.
 DOUBTFUL, REAL, CERTAIN = 1.7, 2.2, 3.0
 _FEWEST_POINTS = 50  # in a sample, for the absence of features to mean something
 _FEWEST_SAMPLES = 8
