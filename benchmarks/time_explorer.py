@@ -14,7 +14,7 @@ from ipywidgets.widgets.widget import _instances as live_widgets
 
 import cmpi_widget as cw
 from benchmarks.harness import Row
-from tests.browser.lab import chromium_path, running_lab
+from tests.browser.lab import chromium_path, running_lab, until
 
 TRIES = 3
 CLOUDS = {
@@ -97,13 +97,14 @@ def _one_try(lab, page):
 def seconds_to_stop(explorer):
     """Cancel a long run, and time until this process and its workers last used the CPU."""
     explorer.update(n_samples=400, seed=1)
-    while explorer.model.shown is explorer.result and explorer.runner.busy:
-        time.sleep(0.01)
+    # The first tile is computed in this process, so wait until the workers are in full swing.
+    until(lambda: explorer.model.shown.pairs > 3000, "the workers")
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
 
     def used():
         return sum(sum(process.cpu_times()[:2]) for process in processes)
 
+    assert explorer.runner.busy
     start = active = time.perf_counter()
     explorer.cancel()
     while time.perf_counter() - active < 0.4:

@@ -57,5 +57,5 @@ def plot_image(
 
 def row_heights(image: Any) -> np.ndarray:
     """The persistence at the middle of each row of pixels."""
-    borders = np.linspace(*image.extent[2:], len(image.values) + 1)
+    borders = np.linspace(image.extent[2], image.extent[3], len(image.values) + 1)
     return (borders[:-1] + borders[1:]) / 2
