@@ -48,12 +48,15 @@ def run_at_best_size(run: Run) -> Generator[Progress, None, Result]:
     best = _best(probes, min(_USUAL[degree], n_rows))
 
     # Degree 0 is left out: there, the thin places are what separates the clusters.
-    found = best.count.real > 0 and best.count.clear
-    if run.options.sampling == "auto" and degree and n_rows >= _EVEN_ROWS and not found:
-        even = (yield from _probe(run, _EVEN_SIZE, sampling="even")).count
-        if even.real > best.count.real or (even.real == best.count.real > 0 and even.clear):
-            final = yield from run.at_size(_EVEN_SIZE, sampling="even")
-            note = 'Uniform samples could not tell, so these are those of sampling="even".'
+    if run.options.sampling == "auto" and degree and n_rows >= _EVEN_ROWS:
+        # After a clear find, a quick look serves, and only a clear gain counts.
+        found = best.count.real > 0 and best.count.clear
+        size = _EVEN_SIZE // 2 if found else _EVEN_SIZE
+        even = (yield from _probe(run, size, sampling="even")).count
+        more, as_many = even.real > best.count.real, even.real == best.count.real > 0
+        if (more and even.clear) if found else (more or (as_many and even.clear)):
+            final = yield from run.at_size(size, sampling="even")
+            note = 'The samples are those of sampling="even", which showed more than uniform ones.'
             return with_history(run, replace(final, notes=(*final.notes, note)), _results(probes))
     final = yield from run.at_size(best.result.sample_size)
     return with_history(run, final, _results(probes))

@@ -66,6 +66,11 @@ def test_even_samples_are_tried_when_uniform_ones_cannot_tell():
     assert 'sampling="even"' in result.notes[-1]
 
 
+def test_a_rare_loop_is_found_beside_a_common_one():
+    X = np.vstack([cw.datasets.circle(20_000), cw.datasets.circle(500) + 3])
+    assert cw.cmpi(X, n_samples=8).betti == 2
+
+
 def test_an_even_sample_picks_the_farthest_row_each_time():
     X = LOOPS["circle beside a crowd"][1](1000, np.random.default_rng(0))
     options = {"sample_size": 30, "sampling": "even"}
