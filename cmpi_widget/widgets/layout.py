@@ -161,8 +161,12 @@ def toolbar(*controls: ipw.Widget) -> ipw.Box:
 
 
 def button(words: str, act: Callable[[], object], tooltip: str) -> ipw.Button:
+    def forward(_: object) -> None:
+        with DRAWING:
+            act()
+
     made = ipw.Button(description=words, tooltip=tooltip)
-    made.on_click(lambda _: act())
+    made.on_click(forward)
     return made
 
 

@@ -1,8 +1,10 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from cmpi_widget.core.analysis import Progress
 from cmpi_widget.widgets import runner as runners
-from cmpi_widget.widgets.runner import Runner
+from cmpi_widget.widgets.layout import button
+from cmpi_widget.widgets.runner import DRAWING, Runner
 
 PATIENCE = 30
 
@@ -69,3 +71,13 @@ def test_skipped_partial_results_are_never_computed(monkeypatch):
     assert runner.wait(PATIENCE)
     assert computed == [1, 100]
     assert published == [(1, False), (100, True)]
+
+
+def test_a_button_acts_between_two_publications():
+    def free_for_another_thread():
+        with ThreadPoolExecutor(1) as other:
+            return other.submit(DRAWING.acquire, blocking=False).result()
+
+    seen = []
+    button("Keep", lambda: seen.append(free_for_another_thread()), "").click()
+    assert seen == [False]
