@@ -38,7 +38,7 @@ def read_mat(path: Path, key: str | None) -> Any:
 
     if matlab.matfile_version(path)[0] == 2:
         return read_hdf5(path, key)
-    return _pick(dict(_fields(loadmat(path, simplify_cells=True))), key)
+    return _pick(dict(_fields(loadmat(path, simplify_cells=True, spmatrix=False))), key)
 
 
 def _fields(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

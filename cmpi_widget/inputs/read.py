@@ -135,7 +135,7 @@ def _open(
     if inner == ".mtx":
         from scipy.io import mmread
 
-        return mmread(path)
+        return mmread(path, spmatrix=False)
 
     from cmpi_widget.inputs import text
 
