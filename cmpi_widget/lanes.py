@@ -7,14 +7,16 @@ vector instructions, so they compile on every processor.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from cmpi_widget.compiled import intrinsic
+from cmpi_widget.compiled import inlined, intrinsic
 
 LANES = 8
+BITS = 64 * LANES  # in a block of words
 
 
 class Lanes(types.Type):
@@ -62,17 +64,46 @@ def store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(array, row, column, value), emit
 
 
+def _spread(builder: Any, value: Any) -> Any:
+    lanes = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+    for lane in range(LANES):
+        lanes = builder.insert_element(lanes, value, ir.IntType(32)(lane))
+    return lanes
+
+
 @intrinsic
 def repeated(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = ir.Constant(ir.VectorType(args[0].type, LANES), ir.Undefined)
-        for lane in range(LANES):
-            lanes = builder.insert_element(lanes, args[0], ir.IntType(32)(lane))
-        return lanes
+        return _spread(builder, args[0])
 
     return Lanes(value)(value), emit
+
+
+def _constant(values: Any) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(64), LANES), list(values))
+
+
+@intrinsic
+def only_bit(typing: Any, position: Any) -> Any:
+    """Words in which one of the 64 * LANES bits is set, or none if `position` is outside them."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shifts = builder.sub(_spread(builder, args[0]), _constant(range(0, 64 * LANES, 64)))
+        inside = builder.icmp_unsigned("<", shifts, _constant([64] * LANES))
+        bits = builder.shl(_constant([1] * LANES), shifts)
+        return builder.select(inside, bits, _constant([0] * LANES))
+
+    return Lanes(types.int64)(types.int64), emit
+
+
+@inlined
+def aligned(rows: int, words: int) -> np.ndarray:
+    """An empty matrix whose blocks of words each lie in one cache line."""
+    room = np.empty(rows * words + LANES, np.int64)
+    start = -np.int64(room.ctypes.data) // 8 % LANES
+    return room[start : start + rows * words].reshape(rows, words)
 
 
 def _mask(builder: Any, flags: Any) -> Any:

@@ -5,6 +5,7 @@ A sample is an array of increasing positions in the task's patch.
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.edges import Vertices, all_vertices, edges_among, sorted_edges
 from cmpi_widget.homology.matching import Deaths, pair_deaths
 from cmpi_widget.inputs.patches import Patch, Table
-from cmpi_widget.lanes import LANES
+from cmpi_widget.lanes import padded
 
 Samples = Mapping[int, np.ndarray]
 
@@ -38,13 +39,14 @@ def match_tile(
     patch: Patch, samples: Samples, degree: int, summaries: Mapping[int, Any], pairs: np.ndarray
 ) -> Tile:
     images = in_degree(degree).images
-    if isinstance(patch, Table):  # an executor may deliver it read-only, which numba compiles anew
-        patch = Table(np.require(patch.matrix, requirements=["C", "W"]))
+    # An executor may deliver a table read-only, which numba would compile anew.
+    if isinstance(patch, Table) and not patch.matrix.flags.carray:
+        patch = Table(patch.matrix.copy())
     last_death = {i: summary.bars.max(initial=0) for i, summary in summaries.items()}
     # An image dies no later than its bar, so nothing matches after either sample's last death.
     limits = [min(last_death[i], last_death[j]) for i, j in pairs.tolist()]
     if degree == 1 and isinstance(patch, Table) and _overlap_much(patch, samples):
-        images = _presorted_images(patch.matrix, max(limits))
+        images = _presorted_images(patch, max(limits))
     found = [
         pair_deaths(*images(vertices, [(in_a, summaries[i]), (in_b, summaries[j])], limit))
         for limit, (i, j, vertices, in_a, in_b) in zip(
@@ -59,9 +61,16 @@ def _overlap_much(table: Table, samples: Samples) -> bool:
     return len(samples) > 4 and len(table.matrix) < 5 * max(map(len, samples.values()))
 
 
-def _presorted_images(matrix: np.ndarray, longest: float) -> Callable[..., list[Deaths]]:
-    order = sorted_edges(all_vertices(matrix), longest)
-    lengths = matrix[*order.T]
+# Tiles that run in one process share a table, and so its edges up to some length.
+_SORTED: WeakKeyDictionary[Table, tuple[float, np.ndarray, np.ndarray]] = WeakKeyDictionary()
+
+
+def _presorted_images(table: Table, longest: float) -> Callable[..., list[Deaths]]:
+    matrix = table.matrix
+    if table not in _SORTED or _SORTED[table][0] < longest:
+        order = sorted_edges(all_vertices(matrix), longest)
+        _SORTED[table] = longest, order, matrix[*order.T]
+    _, order, lengths = _SORTED[table]
 
     def images(vertices: Vertices, members: Any, limit: float) -> list[Deaths]:
         edges = edges_among(
@@ -80,30 +89,39 @@ def _unions(
         matrix = patch.matrix
         for i, j in pairs.tolist():
             a, b = samples[i], samples[j]
-            rows, in_a, in_b = _merge(a, b, False)
+            rows, in_a, in_b = _merge(a, b, 0)
             yield i, j, Vertices(matrix, rows), in_a, in_b
         return
 
     # The first sample's own distances lie top left, the second's bottom right.
     sides = {i: patch.side(rows) for i, rows in samples.items()}
-    own = {i: patch.square(rows) for i, rows in samples.items()}
-    size = 2 * max(map(len, samples.values())) + LANES
-    matrix, first = np.empty((size, size)), -1
+    split = padded(max(map(len, samples.values())))
+    matrix, first = np.empty((2 * split, 2 * split)), -1
+    kept: dict[int, np.ndarray] = {}
+
+    def place(sample: int, corner: int) -> None:
+        block = matrix[corner : corner + split, corner : corner + split]
+        if sample in kept:
+            block[:] = kept[sample]
+            return
+        patch.fill(matrix[corner:], corner, sides[sample], sides[sample])
+        if len(pairs) > 1:
+            kept[sample] = block.copy()
+
     for i, j in pairs.tolist():
-        split, end = len(own[i]), len(own[i]) + len(own[j])
         if i != first:
-            matrix[:split, :split], first = own[i], i
+            place(first := i, 0)
+        place(j, split)
         patch.fill(matrix, split, sides[i], sides[j])
-        matrix[split:end, split:end] = own[j]
-        rows, in_a, in_b = _merge(samples[i], samples[j], True)
+        rows, in_a, in_b = _merge(samples[i], samples[j], split)
         yield i, j, Vertices(matrix, rows), in_a, in_b
 
 
 @kernel
-def _merge(a: np.ndarray, b: np.ndarray, stacked: bool) -> tuple[np.ndarray, ...]:
+def _merge(a: np.ndarray, b: np.ndarray, split: int) -> tuple[np.ndarray, ...]:
     """The union's rows in a matrix, and where a and b lie in the union.
 
-    The matrix is the patch's own or, if `stacked`, has the rows of a and then those of b.
+    The matrix is the patch's own or, with a `split`, has a's rows first and b's from there on.
     """
     rows = np.empty(len(a) + len(b), np.uint32)
     in_a, in_b = np.empty(len(a), np.int64), np.empty(len(b), np.int64)
@@ -111,7 +129,7 @@ def _merge(a: np.ndarray, b: np.ndarray, stacked: bool) -> tuple[np.ndarray, ...
     while i < len(a) or j < len(b):
         x = a[i] if i < len(a) else b[j] + 1
         y = b[j] if j < len(b) else x + 1
-        rows[count] = (i if x <= y else len(a) + j) if stacked else min(x, y)
+        rows[count] = (i if x <= y else split + j) if split else min(x, y)
         if i < len(a):
             in_a[i] = count
         if j < len(b):

@@ -1,18 +1,18 @@
-"""Chains of edges written as Z/2 vectors over the loops that a sweep gave birth to.
+"""Chains of edges written over the loops that a sweep gave birth to, with Z/2 coefficients.
 
-A tree edge is zero, a birth edge is its loop's unit vector, and any other edge is the sum of the
-two sides of the triangle to its apex. Only edges that some chain depends on are evaluated.
+A tree edge is zero, a birth edge is its own loop, and any other edge is the sum of the two older
+sides of the triangle to its apex. So a chain flows down from edge to edge until it rests on births.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel, step
+from cmpi_widget.compiled import inlined, kernel
 from cmpi_widget.homology.links import BIRTH, Sweep
-from cmpi_widget.lanes import LANES, load, repeated, store
+from cmpi_widget.lanes import LANES, aligned, load, only_bit, repeated, store
 
-MAX_BYTES = 2**31
+MOST_ENTRIES = 2**36  # loops times chains
 
 
 class Chains(NamedTuple):
@@ -25,30 +25,42 @@ class Chains(NamedTuple):
 NO_CHAINS = Chains(np.zeros(1, np.int64), np.empty((0, 2), np.uint16))
 
 
-def annotate(n: int, sweep: Sweep, chains: Chains) -> tuple[np.ndarray, np.ndarray]:
-    """The birth edges, and a bit matrix with a row for each fork's triangle and then each chain."""
-    # The large arrays come from numpy, which asks for huge pages and so saves most page faults.
-    number = np.empty(n * (n - 1) // 2, np.uint32)
-    births, starts, terms, sums = _plan(number, *sweep, *chains)
-    if len(starts) * len(births) // 8 > MAX_BYTES:
+class Network(NamedTuple):
+    """The edges that some chains flow through, as slots.
+
+    The loops come first, oldest first. One slot for all tree edges follows, and then the other
+    edges, oldest first. Chain i is `terms[starts[i] : starts[i + 1]]`.
+    """
+
+    sides: np.ndarray  # (slots, 2): where each of those other edges flows
+    starts: np.ndarray
+    terms: np.ndarray
+
+
+def network_of(n: int, sweep: Sweep, chains: Chains) -> tuple[np.ndarray, Network]:
+    """The birth edges, and the network of each fork's triangle and then of each chain."""
+    # A large array is best had from numpy, which asks for huge pages and so saves page faults.
+    births, *network = _trace(np.empty(n * (n - 1) // 2, np.uint32), *sweep, *chains)
+    if len(births) * (len(sweep.forks) + len(chains.starts)) > MOST_ENTRIES:
         raise ValueError(
-            f"These {n} points hold {len(births)} loops, too many to follow in "
-            f"{MAX_BYTES >> 30} GB. Use fewer points, or a smaller sample_size."
+            f"These {n} points hold {len(births)} loops, too many to follow in minutes. "
+            "Use fewer points, or a smaller sample_size."
         )
-    vectors = np.empty((len(starts) - 1, (len(births) // (64 * LANES) + 1) * LANES), np.int64)
-    _evaluate(vectors, len(births), starts, terms, sums)
-    return births, vectors
+    return births, Network(*network)
 
 
-@step
+@inlined
 def _cell(u: int, v: int) -> np.uint64:
     """Where an edge lies in a triangular table."""
     low, high = np.int64(min(u, v)), np.int64(max(u, v))
     return np.uint64((high * (high - 1) >> 1) + low)
 
 
+_UNSEEN, _QUEUED = 2**32 - 1, 2**32 - 2  # in place of a slot
+
+
 @kernel
-def _plan(
+def _trace(
     number: np.ndarray,
     edges: np.ndarray,
     apex: np.ndarray,
@@ -56,78 +68,97 @@ def _plan(
     chain_starts: np.ndarray,
     chain_edges: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """A straight-line program over slots: 0 is zero, then the loops, then the `sums` of two slots.
-
-    Output i adds the slots `terms[starts[i] : starts[i + 1]]`. `number` is room for a
-    triangular table of the edges' numbers.
-    """
+    """`number` is room for a triangular table of the edges. The loops avoid branches."""
+    assert edges.shape[1] == forks.shape[1] == chain_edges.shape[1] == 2
     m = len(edges)
-    births = np.empty(m + 1, np.int64)
-    loops = 0
+    bare, slot = np.empty(m + 1, np.int64), np.empty(m, np.uint32)
+    count = 0
     for e in range(m):
-        number[_cell(edges[e, 0], edges[e, 1])] = e
-        births[np.uint64(loops)] = e
-        loops += apex[e] == BIRTH
+        number[_cell(edges[e, 0], edges[e, 1])], slot[e] = e, _UNSEEN
+        bare[np.uint64(count)] = e
+        count += apex[e] < 0
+    loops = 0
+    for i in range(count):
+        loops += apex[np.uint64(bare[i])] == BIRTH
+    born = 0
+    for i in range(count):
+        at = np.uint64(bare[i])
+        bare[np.uint64(born)], slot[at] = at, born if apex[at] == BIRTH else loops
+        born += apex[at] == BIRTH
 
     in_forks = 3 * len(forks)
     starts = np.empty(len(forks) + len(chain_starts), np.int64)
     terms = np.empty(in_forks + len(chain_edges), np.uint32)
     for i in range(len(forks)):
-        e, w = forks[i, 0], forks[i, 1]
+        at, w = np.uint64(forks[i, 0]), forks[i, 1]
         starts[i] = 3 * i
-        terms[3 * i] = e
-        terms[3 * i + 1] = number[_cell(edges[e, 0], w)]
-        terms[3 * i + 2] = number[_cell(edges[e, 1], w)]
+        terms[3 * i] = at
+        terms[3 * i + 1] = number[_cell(edges[at, 0], w)]
+        terms[3 * i + 2] = number[_cell(edges[at, 1], w)]
     for i in range(len(chain_starts)):
         starts[len(forks) + i] = in_forks + chain_starts[i]
     for i in range(len(chain_edges)):
-        terms[in_forks + i] = number[_cell(chain_edges[i, 0], chain_edges[i, 1])]
+        terms[np.uint64(in_forks + i)] = number[_cell(chain_edges[i, 0], chain_edges[i, 1])]
 
-    # An edge depends on older ones only, so one backward pass finds all that is needed.
-    slot = np.zeros(m, np.uint32)
+    queue = np.empty((m + 1, 3), np.uint32)  # an edge and its two sides
+    queued = done = 0
     for term in terms:
-        slot[term] = 1
-    needed = np.empty((m, 3), np.uint32)
-    count = 0
-    for back in range(m):
-        at = np.uint64(m - 1 - back)
-        if slot[at]:
-            slot[at] = 0
-            if apex[at] >= 0:
-                left = number[_cell(edges[at, 0], apex[at])]
-                right = number[_cell(edges[at, 1], apex[at])]
-                slot[left] = slot[right] = 1
-                needed[count, 0], needed[count, 1], needed[count, 2] = at, left, right
-                count += 1
+        queued = _enqueue(queue, queued, slot, term)
+    while done < queued:
+        row = np.uint64(done)
+        edge = queue[row, 0]
+        for end in range(2):
+            side = queue[row, 1 + end] = number[_cell(edges[edge, end], apex[edge])]
+            queued = _enqueue(queue, queued, slot, side)
+        done += 1
 
-    for loop in range(loops):
-        slot[births[loop]] = 1 + loop
-    sums = np.empty((count, 2), np.uint32)
-    for i in range(count):
-        k = count - 1 - i
-        slot[needed[k, 0]] = 1 + loops + i
-        sums[i, 0], sums[i, 1] = slot[needed[k, 1]], slot[needed[k, 2]]
+    slots = loops + 1
+    for e in range(m):
+        needed = int(slot[e] == _QUEUED)
+        slot[e] ^= (_QUEUED ^ slots) & -needed
+        slots += needed
+    sides = np.empty((slots, 2), np.uint32)
+    for i in range(queued):
+        sides[slot[queue[i, 0]], 0] = slot[queue[i, 1]]
+        sides[slot[queue[i, 0]], 1] = slot[queue[i, 2]]
     for i in range(len(terms)):
         terms[i] = slot[terms[i]]
-    return births[:loops], starts, terms, sums
+    return bare[:loops], sides, starts, terms
 
 
-@kernel
-def _evaluate(
-    vectors: np.ndarray, loops: int, starts: np.ndarray, terms: np.ndarray, sums: np.ndarray
-) -> None:
-    """Run the program on 512 loops at a time, so that a slot is one cache line."""
-    slots = np.empty((1 + loops + len(sums), LANES), np.int64)
+@inlined
+def _enqueue(queue: np.ndarray, queued: int, slot: np.ndarray, e: int) -> int:
+    new = int(slot[e] == _UNSEEN)
+    queue[np.uint64(queued), 0] = e
+    slot[e] -= new
+    return queued + new
+
+
+@inlined
+def empty_slots(network: Network) -> np.ndarray:
+    held = aligned(len(network.sides), np.int64(LANES))
+    for slot in range(len(held)):
+        store(held, slot, 0, repeated(np.int64(0)))
+    return held
+
+
+@inlined
+def flow(network: Network, held: np.ndarray, loops: int, first: int, stop: int) -> None:
+    """Leave in each loop's slot which of up to 512 chains hold it, a bit for each."""
+    sides, starts, terms = network
+    assert sides.shape[1] == 2
     zero = repeated(np.int64(0))
-    for block in range(0, vectors.shape[1], LANES):
-        for i in range(1 + loops):
-            store(slots, i, 0, zero)
-        for loop in range(64 * block, min(64 * (block + LANES), loops)):
-            slots[1 + loop, (loop >> 6) - block] = 1 << (loop & 63)
-        for i in range(len(sums)):
-            store(slots, 1 + loops + i, 0, load(slots, sums[i, 0], 0) ^ load(slots, sums[i, 1], 0))
-        for i in range(len(vectors)):
-            total = zero
-            for k in range(starts[i], starts[i + 1]):
-                total = total ^ load(slots, terms[np.uint64(k)], 0)
-            store(vectors, i, block, total)
+    for loop in range(loops):
+        store(held, loop, 0, zero)
+    youngest = 0
+    for i in range(first, stop):
+        bit = only_bit(i - first)
+        for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            store(held, terms[k], 0, load(held, terms[k], 0) ^ bit)
+            youngest = max(youngest, terms[k])
+    for back in range(youngest - loops):
+        slot = np.uint64(youngest - back)
+        chains = load(held, slot, 0)
+        store(held, slot, 0, zero)
+        for end in range(2):
+            store(held, sides[slot, end], 0, load(held, sides[slot, end], 0) ^ chains)

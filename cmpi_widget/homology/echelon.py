@@ -1,7 +1,7 @@
 """Z/2 elimination of vectors that come a batch at a time, with the highest bit as pivot.
 
 Only the words that are not zero are kept. Voids are numerous and their vectors sparse, so a full
-matrix, as in `reduction`, would outgrow everything else.
+matrix would outgrow everything else.
 """
 
 import numpy as np

@@ -143,15 +143,17 @@ def edges_among(order: np.ndarray, size: int, rows: np.ndarray) -> np.ndarray:
 
     Where the rows are a good part of the matrix, this is quicker than sorting them afresh.
     """
-    vertex_at = np.zeros(size, np.int32)
+    assert order.shape[1] == 2
+    vertex_at = np.empty(size, np.int16)
+    vertex_at[:] = -1
     for v in range(len(rows)):
-        vertex_at[rows[v]] = v + 1
+        vertex_at[rows[v]] = v
     edges = np.empty((len(order) + 1, 2), np.uint16)
     count = 0
     for e in range(len(order)):
         u, v = vertex_at[order[e, 0]], vertex_at[order[e, 1]]
-        edges[np.uint64(count), 0], edges[np.uint64(count), 1] = u - 1, v - 1
-        count += min(u, v) > 0
+        edges[np.uint64(count), 0], edges[np.uint64(count), 1] = u, v
+        count += u | v >= 0
     return edges[:count]
 
 

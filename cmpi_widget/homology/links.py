@@ -11,9 +11,13 @@ import numpy as np
 from cmpi_widget.compiled import inlined, kernel, step
 from cmpi_widget.homology.bits import highest_bit, lowest_bit
 from cmpi_widget.homology.trees import root
-from cmpi_widget.lanes import LANES, load, occupied, store
+from cmpi_widget.lanes import BITS, LANES, aligned, load, occupied, only_bit, repeated, store
 
 TREE, BIRTH = -1, -2  # in place of an apex
+_PROBES = 5
+# Rows of working memory: the link's vertices whose component is not yet known, those that the
+# current search has found, those of them that it has yet to visit, and a list of the probes.
+_LEFT, _FOUND, _WAITING, _PROBED = range(4)
 
 
 class Sweep(NamedTuple):
@@ -25,10 +29,10 @@ class Sweep(NamedTuple):
 @kernel
 def empty_graph(n: int) -> tuple[np.ndarray, np.ndarray]:
     """Closed neighbourhoods as bitsets, and a union-find forest, for n lone vertices."""
-    neighbours = np.zeros((n, (n // (64 * LANES) + 1) * LANES), np.int64)
-    parent = np.empty(n, np.int64)
+    neighbours, parent = aligned(n, (n // BITS + 1) * LANES), np.empty(n, np.int64)
     for v in range(n):
-        neighbours[v, v >> 6] = 1 << (v & 63)
+        for block in range(0, neighbours.shape[1], LANES):
+            store(neighbours, v, block, only_bit(v - 64 * block))
         parent[v] = v
     return neighbours, parent
 
@@ -38,20 +42,21 @@ def add_edges(
     neighbours: np.ndarray, parent: np.ndarray, edges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Add the edges to the graph, in place. Returns their apexes and forks."""
-    n = len(neighbours)
+    assert edges.shape[1] == 2  # known row lengths save multiplications and registers
+    n, words = neighbours.shape
     apex = np.empty(len(edges), np.int16)
     forks = np.empty((4 * n, 2), np.int64)
-    sets = np.empty((2, neighbours.shape[1]), np.int64)
+    sets = aligned(np.int64(4), words)
     done, count = np.int64(0), np.int64(0)
     while True:
-        # One block of words is the usual case, and its own copy of the loop is a fifth faster.
-        if neighbours.shape[1] == LANES:
+        # The usual union has few words, and a copy of the loop that knows so is much faster.
+        if n <= 64 * _PROBES and words == LANES:
             done, count = _add_while_room(
-                neighbours, parent, edges, apex, forks, sets, done, count, np.int64(LANES)
+                neighbours, parent, edges, apex, forks, sets, done, count, np.int64(_PROBES)
             )
         else:
             done, count = _add_while_room(
-                neighbours, parent, edges, apex, forks, sets, done, count, neighbours.shape[1]
+                neighbours, parent, edges, apex, forks, sets, done, count, max(words, LANES)
             )
         if done == len(edges):
             return apex, forks[:count]
@@ -59,9 +64,6 @@ def add_edges(
         for i in range(count):
             larger[i, 0], larger[i, 1] = forks[i, 0], forks[i, 1]
         forks = larger
-
-
-_REACHED, _LEFT = 0, 1  # the rows of `sets`: the link, split into these two parts
 
 
 @inlined
@@ -76,43 +78,19 @@ def _add_while_room(
     count: int,
     words: int,
 ) -> tuple[int, int]:
-    n = len(neighbours)
-    probed_words = min((n + 63) >> 6, LANES)
     for e in range(start, len(edges)):
         u, v = edges[np.uint64(e), 0], edges[np.uint64(e), 1]
-        word = -1
-        for block in range(0, words, LANES):
-            mask = occupied(load(neighbours, u, block) & load(neighbours, v, block))
-            word = block + highest_bit(mask) if mask else word
-        if word < 0:
+        top = _highest_shared(neighbours, u, v, words)
+        if top < 0:
             top = TREE if _join(parent, u, v) else BIRTH
-        else:
-            at = np.uint64(word)
-            top = 64 * word + highest_bit(neighbours[u, at] & neighbours[v, at])
-            # The apex and a few of its neighbours in the link nearly always touch all the rest.
-            # They are tried without a branch, since mispredictions are this loop's main cost.
-            left = 0
-            for block in range(0, words, LANES):
-                near = load(neighbours, top, block)
-                for k in range(probed_words):
-                    shared = neighbours[u, k] & neighbours[v, k] & neighbours[np.uint64(top), k]
-                    probe = 64 * k + lowest_bit(shared) if shared else top
-                    near = near | load(neighbours, probe, block)
-                link = load(neighbours, u, block) & load(neighbours, v, block)
-                store(sets, _REACHED, block, link & near)
-                store(sets, _LEFT, block, link ^ (link & near))
-                left |= occupied(link ^ (link & near))
-            if left:
-                if count + n > len(forks):
-                    return e, count
-                while True:
-                    other = _highest_unreachable(neighbours, sets, words)
-                    if other < 0:
-                        break
-                    forks[count, 0], forks[count, 1] = e, other
-                    count += 1
-                    sets[_REACHED, other >> 6] |= 1 << (other & 63)
-                    sets[_LEFT, other >> 6] ^= 1 << (other & 63)
+        elif _any_left(neighbours, u, v, np.uint64(top), sets, words):
+            if count + len(neighbours) > len(forks):
+                return e, count
+            other = _highest_shared(sets, _LEFT, _LEFT, words)
+            while other >= 0:
+                forks[np.uint64(count), 0], forks[np.uint64(count), 1] = e, other
+                count += _is_cut_off(neighbours, u, v, other, sets, words)
+                other = _highest_shared(sets, _LEFT, _LEFT, words)
         apex[np.uint64(e)] = top
         neighbours[u, np.uint64(v >> 6)] |= 1 << (v & 63)
         neighbours[v, np.uint64(u >> 6)] |= 1 << (u & 63)
@@ -120,31 +98,79 @@ def _add_while_room(
 
 
 @inlined
-def _highest_unreachable(neighbours: np.ndarray, sets: np.ndarray, words: int) -> int:
-    """Grow the reached part of a link as far as it goes. Returns the highest vertex left, or -1."""
-    while True:
-        highest, grown = -1, False
+def _highest_shared(sets: np.ndarray, a: int, b: int, words: int) -> int:
+    """The highest vertex that is in two sets, or -1."""
+    word, bits = 0, 0
+    if words == _PROBES:
+        for k in range(words):
+            shared = sets[a, k] & sets[b, k]
+            word, bits = k if shared else word, shared if shared else bits
+    else:
         for block in range(0, words, LANES):
-            mask = occupied(load(sets, _LEFT, block))
-            while mask:
-                word = block + lowest_bit(mask)
-                mask &= mask - 1
-                waiting = sets[_LEFT, word]
-                joined = 0
-                while waiting:
-                    bit = lowest_bit(waiting)
-                    waiting &= waiting - 1
-                    touches = 0
-                    for k in range(0, words, LANES):
-                        row = load(neighbours, 64 * word + bit, k)
-                        touches |= occupied(row & load(sets, _REACHED, k))
-                    joined |= (touches != 0) << bit
-                    highest = highest if touches else 64 * word + bit
-                sets[_REACHED, word] |= joined
-                sets[_LEFT, word] ^= joined
-                grown |= joined != 0
-        if highest < 0 or not grown:
-            return highest
+            mask = occupied(load(sets, a, block) & load(sets, b, block))
+            word = block + highest_bit(mask) if mask else word
+        bits = sets[a, np.uint64(word)] & sets[b, np.uint64(word)]
+    return 64 * word + highest_bit(bits)
+
+
+@inlined
+def _any_left(
+    neighbours: np.ndarray, u: int, v: int, top: int, sets: np.ndarray, words: int
+) -> bool:
+    """Leave the link's vertices that touch neither the apex nor a few of its neighbours there.
+
+    Usually none is left. There is no branch, since mispredictions are the sweep's main cost.
+    """
+    probed = -1  # the words that give a probe each
+    if words > _PROBES:
+        probed = 0
+        for block in range(0, min(words, 64), LANES):
+            link = load(neighbours, u, block) & load(neighbours, v, block)
+            probed |= occupied(link & load(neighbours, top, block)) << block
+    near = load(neighbours, top, 0)
+    for i in range(_PROBES):
+        k, probed = np.uint64(lowest_bit(probed) & 63), probed & (probed - 1)
+        shared = neighbours[u, k] & neighbours[v, k] & neighbours[top, k]
+        probe = np.uint64(64 * np.int64(k) + lowest_bit(shared)) if shared else top
+        near = near | load(neighbours, probe, 0)
+        if words > LANES:
+            sets[_PROBED, i] = probe
+    left = 0
+    for block in range(0, words, LANES):
+        if block:
+            near = load(neighbours, top, block)
+            for i in range(_PROBES):
+                near = near | load(neighbours, np.uint64(sets[_PROBED, i]), block)
+        link = load(neighbours, u, block) & load(neighbours, v, block)
+        store(sets, _LEFT, block, link ^ (link & near))
+        left |= occupied(link ^ (link & near))
+    return left != 0
+
+
+@inlined
+def _is_cut_off(
+    neighbours: np.ndarray, u: int, v: int, vertex: int, sets: np.ndarray, words: int
+) -> bool:
+    """Search the link from a vertex that is left, until it ends or meets one that is not."""
+    met = 0
+    for block in range(0, words, LANES):
+        store(sets, _FOUND, block, repeated(np.int64(0)))
+        store(sets, _WAITING, block, repeated(np.int64(0)))
+    while True:
+        more = 0
+        for block in range(0, words, LANES):
+            link = load(neighbours, u, block) & load(neighbours, v, block)
+            near, found = load(neighbours, vertex, block) & link, load(sets, _FOUND, block)
+            new = near & load(sets, _LEFT, block)
+            met |= occupied(near ^ new ^ (near & found))
+            waiting = (load(sets, _WAITING, block) | new) ^ only_bit(vertex - 64 * block)
+            more |= occupied(waiting)
+            store(sets, _LEFT, block, load(sets, _LEFT, block) ^ new)
+            store(sets, _FOUND, block, found | new)
+            store(sets, _WAITING, block, waiting)
+        if min(more, 1) <= met:  # one branch for "nothing more, or met"
+            return met == 0
+        vertex = _highest_shared(sets, _WAITING, _WAITING, words)
 
 
 @step

@@ -6,20 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from cmpi_widget.compiled import kernel
-from cmpi_widget.homology.annotations import NO_CHAINS, Chains, annotate
+from cmpi_widget.homology.annotations import NO_CHAINS, Chains, network_of
+from cmpi_widget.homology.deaths import basis_of, image_deaths
 from cmpi_widget.homology.edges import (
     ROUNDING,
     Vertices,
     all_vertices,
     last_birth,
-    lasts,
-    length,
     sorted_edges,
 )
 from cmpi_widget.homology.links import Sweep, add_edges, empty_graph
 from cmpi_widget.homology.matching import Deaths
 from cmpi_widget.homology.paths import birth_cycles, in_walking_order, short_cycles
-from cmpi_widget.homology.reduction import by_death, image_pivots, killers
+from cmpi_widget.homology.reduction import windings
 
 
 class Summary(NamedTuple):
@@ -54,14 +53,12 @@ def _all_bars(distances: np.ndarray) -> tuple[np.ndarray, Sweep, np.ndarray]:
         if len(forks) or above < 0:
             sweep = Sweep(*map(np.concatenate, zip(*stages, strict=True)))
             stages = [sweep]
-            births, vectors = annotate(n, sweep, NO_CHAINS)
-            killer = killers(vectors, len(sweep.forks), len(births))
-            del vectors
-            if not (killer < 0).any():
+            births, network = network_of(n, sweep, NO_CHAINS)
+            deaths = basis_of(vertices, sweep, len(births), network).death
+            if deaths.max(initial=0) < np.inf:
                 break
         above = limit
-    ends = sweep.edges[np.column_stack([births, sweep.forks[killer, 0]])]
-    bars = distances[ends[..., 0], ends[..., 1]]
+    bars = np.column_stack([distances[*sweep.edges[births].T], deaths])
     lasting = bars[:, 1] - bars[:, 0] > ROUNDING * bars[:, 1]
     return bars[lasting], sweep, births[lasting]
 
@@ -94,12 +91,10 @@ def images(
     for positions, (bars, cycles) in members:
         firsts.append(len(sweep.forks) + len(chains.starts) - 1)
         chains = Chains(*_append_cycles(*chains, *cycles, positions, bars, limit))
-    births, vectors = annotate(len(vertices.rows), sweep, chains)
-    killer = killers(vectors, len(sweep.forks), len(births))
-    order = by_death(vectors, len(sweep.forks), killer)
-    deaths = _deaths_in_order(*vertices, sweep.edges, sweep.forks, killer, order)
+    births, network = network_of(len(vertices.rows), sweep, chains)
+    basis = basis_of(vertices, sweep, len(births), network)
     return [
-        Deaths(*_image_deaths(vectors, first, len(births), *deaths, summary.bars, limit))
+        Deaths(*image_deaths(*network, *basis, sweep.forks, first, summary.bars, limit))
         for first, (_, summary) in zip(firsts, members, strict=True)
     ]
 
@@ -132,73 +127,21 @@ def _append_cycles(
     return all_starts, all_edges
 
 
-@kernel
-def _deaths_in_order(
-    matrix: np.ndarray,
-    rows: np.ndarray,
-    edges: np.ndarray,
-    forks: np.ndarray,
-    killer: np.ndarray,
-    order: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The values at which the union's bars die, and the forks that kill them."""
-    values, causes = np.empty(len(order)), np.empty((len(order), 2), np.int64)
-    count = 0
-    while count < len(order) and killer[order[count]] >= 0:
-        fork = killer[order[count]]
-        e = forks[fork, 0]
-        values[count] = length(Vertices(matrix, rows), edges[e, 0], edges[e, 1])
-        causes[count, 0], causes[count, 1] = e, forks[fork, 1]
-        count += 1
-    return values[:count], causes
-
-
-@kernel
-def _image_deaths(
-    vectors: np.ndarray,
-    first: int,
-    loops: int,
-    values: np.ndarray,
-    causes: np.ndarray,
-    bars: np.ndarray,
-    limit: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    floors = np.empty(len(bars), np.int64)
-    count = dead = 0
-    while count < len(bars) and bars[count, 0] < limit:
-        while dead < len(values) and not lasts(bars[count, 0], values[dead]):
-            dead += 1
-        floors[count] = dead
-        count += 1
-    pivots = image_pivots(vectors, first, floors[:count], loops)
-    value = np.empty(len(bars))
-    edge, simplex = np.empty(len(bars), np.int64), np.empty(len(bars), np.int64)
-    for i in range(len(bars)):
-        value[i], edge[i], simplex[i] = np.nan, -1, -1
-        if i < count and 0 <= pivots[i] < len(values):
-            value[i], edge[i], simplex[i] = (
-                values[pivots[i]],
-                causes[pivots[i], 0],
-                causes[pivots[i], 1],
-            )
-    return value, edge, simplex
-
-
 def representatives(distances: np.ndarray, summary: Summary, bars: np.ndarray) -> list[np.ndarray]:
     """For each bar, a short cycle that is born with it and becomes a boundary when it dies.
 
     A cycle's (k, 2) edges are in walking order, starting with the birth edge.
     """
-    n = len(distances)
-    sweep = sweep_up_to(all_vertices(distances), summary.bars[bars, 1].max())
+    n, vertices = len(distances), all_vertices(distances)
+    sweep = sweep_up_to(vertices, summary.bars[bars, 1].max())
     lengths = distances[*sweep.edges.T]
     edges = sweep.edges[: lengths.searchsorted(summary.bars[bars, 0].max(), "right")]
-    births, vectors = annotate(n, sweep, Chains(np.arange(len(edges) + 1), edges))
-    born = births[
-        by_death(vectors, len(sweep.forks), killers(vectors, len(sweep.forks), len(births)))
-    ]
+    births, network = network_of(n, sweep, Chains(np.arange(len(edges) + 1), edges))
+    additions, order, *_ = basis_of(vertices, sweep, len(births), network)
+    by_death = order[::-1].copy()
+    born, wound = births[by_death], windings(*network, additions, len(sweep.forks), by_death)
     bit_of = {tuple(edge): bit for bit, edge in enumerate(sweep.edges[born].tolist())}
     birth_edges = summary.cycles.edges[summary.cycles.starts[bars]].tolist()
     bits = np.array([bit_of[tuple(edge)] for edge in birth_edges])
-    starts, found = short_cycles(n, edges, lengths, vectors[len(sweep.forks) :], born, bits)
+    starts, found = short_cycles(n, edges, lengths, wound, born, bits)
     return [in_walking_order(edges[cycle]) for cycle in np.split(found, starts[1:-1])]

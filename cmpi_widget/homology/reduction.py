@@ -1,108 +1,103 @@
-"""Gaussian elimination over Z/2 on rows of bits, with the highest bit as pivot."""
+"""Gaussian elimination over Z/2 that pairs loops with chains, 512 chains at a time.
+
+A loop's row holds its cocycle's values on the chains, and the first chain is the pivot. The matrix
+is never held whole: the additions of rows so far, which are few, are repeated on each new block.
+"""
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel, step
-from cmpi_widget.homology.bits import highest_bit, lowest_bit
-from cmpi_widget.lanes import LANES, load, occupied, store
+from cmpi_widget.compiled import inlined, kernel, step
+from cmpi_widget.homology.annotations import Network, empty_slots, flow
+from cmpi_widget.homology.bits import lowest_bit
+from cmpi_widget.lanes import BITS, load, occupied, store
+
+
+@inlined
+def _add(held: np.ndarray, target: int, source: int) -> None:
+    store(held, target, 0, load(held, target, 0) ^ load(held, source, 0))
+
+
+@inlined
+def _with_room(additions: np.ndarray, count: int) -> np.ndarray:
+    larger = np.empty((2 * count + 8 * BITS, 2), np.uint32)
+    for i in range(count):
+        larger[i, 0], larger[i, 1] = additions[i, 0], additions[i, 1]
+    return larger
 
 
 @step
-def _reduce(vectors: np.ndarray, row: int, owner: np.ndarray, floor: int) -> int:
-    """Add the owners of its pivots to a row until it has a new pivot, which it then owns.
+def pair_off(
+    network: Network,
+    earlier: np.ndarray,
+    first: int,
+    chains: int,
+    order: np.ndarray,
+    reach: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each of some chains' loop or -1, and the `earlier` additions followed by those made here.
 
-    Returns that pivot, or -1 once no bit from `floor` upwards is left.
+    A loop is changed only by those before it in `order`, and sees only the first `reach[loop]`
+    chains, a number that may not grow along the order.
     """
-    block = vectors.shape[1] - LANES
-    while block >= 0:
-        mask = occupied(load(vectors, row, block))
-        if not mask:
-            block -= LANES
-            continue
-        word = block + highest_bit(mask)
-        pivot = 64 * word + highest_bit(vectors[np.uint64(row), np.uint64(word)])
-        if pivot < floor:
+    loops = len(order)
+    held, partner = empty_slots(network), np.empty(chains, np.int64)
+    partner[:] = -1
+    count, paired = len(earlier), 0
+    additions = _with_room(earlier, count)  # rows of (target loop, source loop)
+    single, busy = np.ones(loops, np.bool_), np.empty(loops + 1, np.uint32)
+    for base in range(0, chains, BITS):
+        flow(network, held, loops, first + base, first + min(base + BITS, chains))
+        for i in range(count):
+            _add(held, additions[i, 0], additions[i, 1])
+        active = 0
+        for loop in order:
+            busy[np.uint64(active)] = loop
+            active += single[loop] & (occupied(load(held, loop, 0)) != 0) & (reach[loop] > base)
+        done = 0
+        while done < active:
+            if count + BITS > len(additions):
+                additions = _with_room(additions, count)
+            while done < active and count + BITS <= len(additions):
+                loop, done = busy[np.uint64(done)], done + 1
+                mask = occupied(load(held, loop, 0))
+                while mask:
+                    word = lowest_bit(mask)
+                    pivot = base + 64 * word + lowest_bit(held[loop, np.uint64(word)])
+                    if pivot >= reach[loop]:
+                        break
+                    other = partner[np.uint64(pivot)]
+                    if other < 0:
+                        partner[np.uint64(pivot)], single[loop] = loop, False
+                        paired += 1
+                        break
+                    _add(held, loop, np.uint64(other))
+                    additions[np.uint64(count), 0], additions[np.uint64(count), 1] = loop, other
+                    count, mask = count + 1, occupied(load(held, loop, 0))
+        if paired == loops:
             break
-        other = owner[np.uint64(pivot)]
-        if other < 0:
-            owner[pivot] = row
-            return pivot
-        for k in range(0, block + 1, LANES):
-            store(vectors, row, k, load(vectors, row, k) ^ load(vectors, other, k))
-    return -1
+    return partner, additions[:count]
 
 
 @kernel
-def killers(vectors: np.ndarray, forks: int, loops: int) -> np.ndarray:
-    """Reduce the first `forks` rows in place. Returns the fork that kills each loop, or -1."""
-    killer = np.empty(loops, np.int64)
-    killer[:] = -1
-    for fork in range(forks):
-        _reduce(vectors, fork, killer, np.int64(0))
-    return killer
-
-
-@kernel
-def by_death(vectors: np.ndarray, forks: int, killer: np.ndarray) -> np.ndarray:
-    """Rewrite the rows after the reduced forks in the basis of bars, in place.
-
-    Bit i then stands for the i-th bar to die, and bars that never die come last, so a cycle
-    becomes a boundary when its highest bar dies. Returns the loop of each bit.
-    """
-    loops = len(killer)
-    victim = np.zeros(forks, np.int64)
-    for loop in range(loops):
-        if killer[loop] >= 0:
-            victim[killer[loop]] = 1 + loop
-    order, rank = np.empty(loops, np.int64), np.empty(loops, np.int64)
-    count = 0
-    for i in range(forks + loops):
-        loop = victim[i] - 1 if i < forks else i - forks
-        if loop >= 0 and (i < forks or killer[loop] < 0):
-            order[count], rank[loop] = loop, count
-            count += 1
-
-    # A bar's cycle is its own loop plus older ones, so the change of basis is triangular.
-    basis = np.zeros((loops + 1, vectors.shape[1]), np.int64)
-    for loop in range(loops):
-        if killer[loop] >= 0:
-            _combine(vectors, killer[loop], basis, loop)
-        basis[loop, rank[loop] >> 6] ^= 1 << (rank[loop] & 63)
-    for row in range(forks, len(vectors)):
-        _combine(vectors, row, basis, loops)
-        for k in range(0, vectors.shape[1], LANES):
-            store(vectors, row, k, load(basis, loops, k))
-            store(basis, loops, k, load(basis, loops, k) ^ load(basis, loops, k))
-    return order
-
-
-@step
-def _combine(vectors: np.ndarray, row: int, basis: np.ndarray, target: int) -> None:
-    """Add to basis[target] the earlier rows of `basis` that the bits of vectors[row] name."""
-    words = vectors.shape[1]
-    for block in range(0, words, LANES):
-        mask = occupied(load(vectors, row, block))
-        while mask:
-            word = block + lowest_bit(mask)
-            mask &= mask - 1
-            bits = vectors[np.uint64(row), np.uint64(word)]
-            while bits:
-                source = 64 * word + lowest_bit(bits)
-                bits &= bits - 1
-                if source < target:
-                    for k in range(0, words, LANES):
-                        store(basis, target, k, load(basis, target, k) ^ load(basis, source, k))
-
-
-@step
-def image_pivots(vectors: np.ndarray, first: int, floors: np.ndarray, loops: int) -> np.ndarray:
-    """Reduce a subset's cycles, oldest first: each image dies with the bar that is its pivot.
-
-    Bars below a cycle's floor were dead at its birth. Its pivot is -1 if only those are left.
-    """
-    owner = np.empty(loops, np.int64)
-    owner[:] = -1
-    pivots = np.empty(len(floors), np.int64)
-    for i in range(len(floors)):
-        pivots[i] = _reduce(vectors, first + i, owner, floors[i])
-    return pivots
+def windings(
+    sides: np.ndarray,
+    starts: np.ndarray,
+    terms: np.ndarray,
+    additions: np.ndarray,
+    first: int,
+    order: np.ndarray,
+) -> np.ndarray:
+    """A row for each chain from `first` on, whose bit i is the value of the cocycle `order[i]`."""
+    network, chains = Network(sides, starts, terms), len(starts) - 1 - first
+    held, rows = empty_slots(network), np.zeros((chains, len(order) // 64 + 1), np.int64)
+    for base in range(0, chains, BITS):
+        flow(network, held, len(order), first + base, first + min(base + BITS, chains))
+        for i in range(len(additions)):
+            _add(held, additions[i, 0], additions[i, 1])
+        for i, loop in enumerate(order):
+            for word in range(held.shape[1]):
+                bits = held[loop, word]
+                while bits:
+                    rows[base + 64 * word + lowest_bit(bits), i >> 6] |= 1 << (i & 63)
+                    bits &= bits - 1
+    return rows

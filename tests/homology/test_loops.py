@@ -41,6 +41,17 @@ def test_barcode_agrees_with_ripser(n, dim):
     np.testing.assert_array_equal(in_order(cw.barcode(distances, metric="precomputed")), expected)
 
 
+@pytest.mark.parametrize("n", [200, 320, 321])
+def test_tangled_loops_agree_with_ripser(n):
+    from ripser import ripser
+
+    # Random lengths need thousands of additions, over many blocks of relations.
+    distances = squareform(1.0 + np.random.default_rng(n).permutation(n * (n - 1) // 2))
+    expected = in_order(ripser(distances, distance_matrix=True)["dgms"][1])
+    np.testing.assert_array_equal(in_order(loops.bars(distances)), expected)
+    np.testing.assert_array_equal(image_bars(distances, np.arange(n)), expected)
+
+
 def test_a_late_loop_among_far_outliers_is_found():
     corners = 1000 * np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])
     blob = np.random.default_rng(0).normal(size=(200, 2))
@@ -121,6 +132,6 @@ def test_edges_come_by_length_then_ends(n, lengths):
 
 
 def test_too_many_loops_are_refused(monkeypatch):
-    monkeypatch.setattr(annotations, "MAX_BYTES", 100)
+    monkeypatch.setattr(annotations, "MOST_ENTRIES", 100)
     with pytest.raises(ValueError, match="too many to follow"):
         loops.bars(small_cloud("non-metric", 40, 0))
