@@ -25,6 +25,8 @@ GRAPH_ROWS = 2000
 STEPS = 8
 # The share of the mean squared distance that dropped eigenvectors may carry.
 _DIFFUSION_TAIL, _RESISTANCE_TAIL = 1e-5, 5e-3
+# On a sample's graph the light modes describe that sample alone, and would slow every distance.
+_SAMPLED_MODES = 256
 
 
 def neighbour_count(n_vertices: int) -> int:
@@ -42,7 +44,9 @@ def spectral_embedding(cloud: Cloud, metric: str, pca: Projection | None = None)
     if not graph.nnz:  # every point is the same
         return Projection(cloud, lambda block: np.zeros((block.shape[0], 1)))
     walk = _Walk.on(graph)
-    table = np.ascontiguousarray(_diffusion(walk) if metric == "diffusion" else _resistance(walk))
+    modes = _SAMPLED_MODES if len(rows) < len(cloud) else None
+    table = _diffusion(walk) if metric == "diffusion" else _resistance(walk, modes)
+    table = np.ascontiguousarray(table)
 
     def transform(block: Any) -> np.ndarray:
         links = neighbours.links(pca.transform(block) if pca else block)
@@ -148,10 +152,10 @@ def _diffusion(walk: _Walk) -> np.ndarray:
     return table * np.sqrt(walk.degrees.sum())
 
 
-def _resistance(walk: _Walk) -> np.ndarray:
+def _resistance(walk: _Walk, most: int | None) -> np.ndarray:
     values, modes = walk.modes()
     # A bottleneck's mode can outweigh all others, which still carry the shape on either side.
-    kept = _heaviest(values**2 / np.maximum(1 - values, 0.01), _RESISTANCE_TAIL)
+    kept = _heaviest(values**2 / np.maximum(1 - values, 0.01), _RESISTANCE_TAIL)[:most]
     table = modes[:, kept] / np.sqrt(1 - values[kept])
     if walk.still.shape[1] > 1:
         # Between components resistance is infinite. Make it at least twice any within one.
