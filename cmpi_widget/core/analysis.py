@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
@@ -104,6 +105,18 @@ class Run:
             from cmpi_widget.core.checkpoint import Checkpoint
 
             self._checkpoint = Checkpoint(options.checkpoint, filtration.cloud, options)
+
+    def after_pca(self, components: int) -> "Run":
+        """This run, without weights, on the data's leading principal components."""
+        run = copy(self)
+        run.options = replace(self.options, pca=components)
+        # Pairs are inherited only within one filtration.
+        known = (job.filtration for job in self._earlier if job.filtration.space.pca == components)
+        same = (f for f in known if f.given is None and f.space.metric == self.options.metric)
+        run.filtration = next(same, None) or Filtration(
+            Space(self.filtration.cloud, pca=components)
+        )
+        return run
 
     def at_size(self, size: int, **changes: Any) -> Generator[Progress, None, Result]:
         """Cross-match samples of this size. `changes` may give another n_samples or sampling."""

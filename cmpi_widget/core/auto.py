@@ -10,6 +10,7 @@ import numpy as np
 
 from cmpi_widget.core.evidence import weigh
 from cmpi_widget.core.result import Result
+from cmpi_widget.core.spikes import directions_above_noise
 from cmpi_widget.core.verdict import CERTAIN, DOUBTFUL, Count
 
 if TYPE_CHECKING:
@@ -34,9 +35,38 @@ class _Probe:
     count: Count
     overlap: float
 
+    @property
+    def found(self) -> bool:
+        return self.count.real > 0 and self.count.clear
+
 
 def run_at_best_size(run: Run) -> Generator[Progress, None, Result]:
     """The result at the chosen size, with its history. The choice does not depend on n_samples."""
+    degree, n_rows, notes = run.options.degree, len(run.filtration.cloud), []
+    probes, best = yield from _search(run)
+    if not best.found and (projected := _without_noise(run, probes[-1].result)):
+        others, other = yield from _search(projected)
+        if other.found and other.count.real >= best.count.real:
+            run, probes, best = projected, others, other
+            notes.append(f"Noise in many columns hid the shape, so pca={run.options.pca} was used.")
+
+    size, sampling = best.result.sample_size, run.options.sampling
+    # Degree 0 is left out: there, the thin places are what separates the clusters.
+    if sampling == "auto" and degree and n_rows >= _EVEN_ROWS:
+        # After a clear find, a quick look serves, and only a clear gain counts.
+        even_size = _EVEN_SIZE // 2 if best.found else _EVEN_SIZE
+        even = yield from _probe(run, even_size, sampling="even")
+        more, as_many = even.count.real > best.count.real, even.count.real == best.count.real
+        if (more and even.found) if best.found else (more or (as_many and even.found)):
+            size, sampling = even_size, "even"
+            notes.append('The samples are those of sampling="even": uniform ones showed less.')
+    final = yield from run.at_size(size, sampling=sampling)
+    final = replace(final, notes=(*final.notes, *notes))
+    return with_history(run, final, [probe.result for probe in probes])
+
+
+def _search(run: Run) -> Generator[Progress, None, tuple[list[_Probe], _Probe]]:
+    """The probes at doubling sizes, and the best of them."""
     degree, n_rows = run.options.degree, len(run.filtration.cloud)
     probes: list[_Probe] = []
     for size in _PROBES[degree]:
@@ -45,25 +75,16 @@ def run_at_best_size(run: Run) -> Generator[Progress, None, Result]:
         probes.append((yield from _probe(run, size)))
         if not _worth_doubling(probes, degree):
             break
-    best = _best(probes, min(_USUAL[degree], n_rows))
-
-    # Degree 0 is left out: there, the thin places are what separates the clusters.
-    if run.options.sampling == "auto" and degree and n_rows >= _EVEN_ROWS:
-        # After a clear find, a quick look serves, and only a clear gain counts.
-        found = best.count.real > 0 and best.count.clear
-        size = _EVEN_SIZE // 2 if found else _EVEN_SIZE
-        even = (yield from _probe(run, size, sampling="even")).count
-        more, as_many = even.real > best.count.real, even.real == best.count.real > 0
-        if (more and even.clear) if found else (more or (as_many and even.clear)):
-            final = yield from run.at_size(size, sampling="even")
-            note = 'The samples are those of sampling="even", which showed more than uniform ones.'
-            return with_history(run, replace(final, notes=(*final.notes, note)), _results(probes))
-    final = yield from run.at_size(best.result.sample_size)
-    return with_history(run, final, _results(probes))
+    return probes, _best(probes, min(_USUAL[degree], n_rows))
 
 
-def _results(probes: list[_Probe]) -> list[Result]:
-    return [probe.result for probe in probes]
+def _without_noise(run: Run, probe: Result) -> Run | None:
+    """The same run on the few principal axes that rise above the noise, if the data is like that."""
+    options = run.options
+    if options.metric != "euclidean" or options.pca is not None or options.weights is not None:
+        return None
+    count = directions_above_noise(run.filtration.space, np.array(probe.samples))
+    return run.after_pca(count) if count > options.degree else None
 
 
 def _probe(run: Run, size: int, **changes: str) -> Generator[Progress, None, _Probe]:

@@ -39,7 +39,7 @@ class Checkpoint:
 
     def restore(self, job: CrossMatch) -> None:
         """Give a job whose samples have their bars the tiles that were saved for it."""
-        self._job = _digest(job.samples)
+        self._job = f"{_digest(job.samples)}, pca={job.filtration.space.pca}"
         # The bars vouch for on-disk data, for a callable metric and for weights.
         bars = _digest(job.summaries[i].bars for i in range(len(job.samples)))
         self._agree(f"bars of {self._job}", bars, "other data, weights or metric")

@@ -43,7 +43,8 @@ def cmpi(
     degree: 0 for clusters, 1 for loops, 2 for voids.
     metric: one of scipy's, "diffusion", "effective_resistance", "precomputed", or a function of
         two points.
-    pca: how many principal components to keep before the metric is applied.
+    pca: how many principal components to keep before the metric is applied. With None,
+        sample_size="auto" still projects a shape that only noise in many columns hides.
     weights: a radius per row, or a filter from `robust`, for a weighted Rips filtration.
     affinity: "A" is the paper's equation 2; "B", "C" and "D" also compare the image bars.
     sigma, resolution: the width of the image's spots, in the data's units, and its pixels a side.

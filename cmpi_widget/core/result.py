@@ -74,6 +74,8 @@ class Result:
     @property
     def answer(self) -> str:
         count = f"{self.betti or 'no'} {_NOUNS[self.degree]}{'' if self.betti == 1 else 's'}"
+        if self.conclusive and not self.betti:
+            return f"No {_NOUNS[self.degree]} stands out from the noise."
         if self.conclusive:
             return f"The data has {count}."
         return (

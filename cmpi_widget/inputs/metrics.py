@@ -46,7 +46,7 @@ class Space:
     """The rows of X, after an optional PCA, with the distances between them."""
 
     def __init__(self, X: Any, *, metric: Metric = "euclidean", pca: int | None = None) -> None:
-        self.metric = metric_name(metric)
+        self.metric, self.pca = metric_name(metric), pca
         self.cloud = as_cloud(X, precomputed=self.metric == "precomputed")
         if pca is not None and self.metric == "precomputed":
             raise ValueError('pca needs coordinates, and metric="precomputed" has none. Drop pca.')

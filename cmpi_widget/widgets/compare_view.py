@@ -81,7 +81,7 @@ class ComparePanel(Panel):
     def add_reference(self) -> None:
         model, kept = self._model, self._kept
         cloud, samples = model.cloud, model.result.samples
-        options = replace(model.result_options, samples=samples, checkpoint=None)
+        options = replace(self._as_applied(), samples=samples, checkpoint=None)
 
         def gather(cancel: Event) -> Generator[Any, None, Others]:
             return (yield from ReferenceRun(cloud, options, cancel).on_samples(samples)), kept
@@ -98,7 +98,7 @@ class ComparePanel(Panel):
         model, reference, kept = self._model, self.reference, self._kept
         if not (name := name.strip()):
             return
-        own, size = model.result_options, model.result.sample_size
+        own, size = self._as_applied(), model.result.sample_size
 
         def gather(cancel: Event) -> Generator[Any, None, Others]:
             options = _for_other_data(own, size)
@@ -111,6 +111,10 @@ class ComparePanel(Panel):
 
     def clear(self) -> None:
         self._redraw(None, {})
+
+    def _as_applied(self) -> Options:
+        """The result's options, with the PCA that the search for a sample size may have added."""
+        return replace(self._model.result_options, pca=self._model.result.options["pca"])
 
     def _follow_result(self) -> None:
         missing = self._model.result is None

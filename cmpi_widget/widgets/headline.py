@@ -46,8 +46,8 @@ class Headline(Panel):
         elif result is not None:
             sentences.append(f"A saved result of {result.n_rows:,} rows, without its data.")
             sentences += [f"Coordinates: {name_list(result.columns)}."] if result.columns else []
-            sentences += result.notes
         if result is not None:
+            sentences += [note for note in result.notes if cloud is None or note not in cloud.notes]
             sentences.append(f"Showing {len(result.samples)} samples of {result.sample_size}.")
         if model.cost is not None:
             searched = isinstance(model.options.sample_size, str) and not model.options.samples

@@ -8,6 +8,8 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 import cmpi_widget as cw
 from benchmarks.shapes import BY_DEGREE, LOOPS
+from cmpi_widget.core.spikes import directions_above_noise
+from cmpi_widget.inputs.metrics import Space
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
@@ -64,6 +66,32 @@ def test_even_samples_are_tried_when_uniform_ones_cannot_tell():
     result = cw.cmpi(X, n_samples=8)
     assert result.betti == 1
     assert 'sampling="even"' in result.notes[-1]
+
+
+def test_a_shape_under_noise_in_many_columns_is_projected(tmp_path):
+    X = cw.datasets.circle(800, dim=60, noise=0.35)
+    result = cw.cmpi(X, n_samples=10, checkpoint=tmp_path / "run.checkpoint")
+    assert (result.betti, result.options["pca"]) == (1, 2)
+    assert "pca=2" in result.notes[-1]
+    asked = cw.cmpi(X, n_samples=10, pca=2, sample_size=result.sample_size)
+    assert asked.features.equals(result.features)
+    result.save(tmp_path / "run.cmpi")
+    assert cw.load(tmp_path / "run.cmpi", data=X).angles(0).equals(asked.angles(0))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(100, 40), (500, 40), (200, 1000)])
+@pytest.mark.parametrize("directions", [0, 3])
+def test_directions_are_counted_above_flat_noise(rows, columns, directions):
+    X = np.random.default_rng(rows).normal(size=(rows, columns))
+    X[:, :directions] *= 4
+    for scale in (1e-9, 1e9):
+        assert directions_above_noise(Space(scale * X), np.arange(rows)) == directions
+
+
+def test_a_falling_spectrum_is_not_cut_off():
+    curve = LOOPS["passing spot"][1](400, np.random.default_rng(0))
+    for X in (curve, np.ones((400, 30))):
+        assert directions_above_noise(Space(X), np.arange(400)) == 0
 
 
 def test_a_rare_loop_is_found_beside_a_common_one():

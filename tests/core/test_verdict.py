@@ -43,7 +43,7 @@ def test_a_prevalent_but_brief_loop_among_three_clusters_is_no_loop():
 def test_far_parts_of_a_path_that_are_all_equally_far_close_no_loop():
     _, result = analyse("passing spot")
     assert result.features["prevalence"][0] > 0.1
-    assert result.answer == "The data has no loops."
+    assert result.answer == "No loop stands out from the noise."
 
 
 def test_a_feature_that_the_clustering_cut_in_two_is_weighed_whole():
@@ -73,7 +73,7 @@ def test_a_small_run_cannot_rule_a_loop_out(options, advice):
 
 def test_clear_cases_are_conclusive():
     assert analyse("noisy circle")[1].answer == "The data has 1 loop."
-    assert analyse("Gaussian in R^8")[1].answer == "The data has no loops."
+    assert analyse("Gaussian in R^8")[1].answer == "No loop stands out from the noise."
 
 
 def test_a_marginal_loop_is_counted_but_inconclusive():

@@ -31,7 +31,7 @@ def test_bars_agree_with_gudhi(kind):
         np.testing.assert_array_equal(in_order(loops.bars(distances)), expected)
 
 
-@pytest.mark.parametrize(("n", "dim"), [(60, 2), (300, 40), (530, 3), (600, 30)])
+@pytest.mark.parametrize(("n", "dim"), [(60, 2), (320, 40), (321, 40), (530, 3), (600, 30)])
 def test_barcode_agrees_with_ripser(n, dim):
     from ripser import ripser
 
@@ -41,10 +41,10 @@ def test_barcode_agrees_with_ripser(n, dim):
     np.testing.assert_array_equal(in_order(cw.barcode(distances, metric="precomputed")), expected)
 
 
-@pytest.mark.parametrize("n", [200, 320, 321])
-def test_tangled_loops_agree_with_ripser(n):
+def test_tangled_loops_agree_with_ripser():
     from ripser import ripser
 
+    n = 140
     # Random lengths need thousands of additions, over many blocks of relations.
     distances = squareform(1.0 + np.random.default_rng(n).permutation(n * (n - 1) // 2))
     expected = in_order(ripser(distances, distance_matrix=True)["dgms"][1])

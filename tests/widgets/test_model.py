@@ -296,3 +296,12 @@ def test_recomputing_and_closing_leave_nothing_behind(eight):
     assert len(live_widgets) == count and first() is None
     explorer.close()
     assert len(live_widgets) == before
+
+
+def test_the_explorer_tells_of_a_projection_and_keeps_its_pairs(explore):
+    explorer = explore(cw.datasets.circle(800, dim=60, noise=0.35), sample_size="auto")
+    first, headline = explorer.result, explorer.children[0]
+    assert "pca=2" in headline._facts.value and "pca=2" in explorer.code
+    explorer.update(n_samples=12)
+    assert explorer.wait(120)
+    assert explorer.result.summaries[0] is first.summaries[0]
