@@ -79,7 +79,7 @@ def _search(run: Run) -> Generator[Progress, None, tuple[list[_Probe], _Probe]]:
 
 
 def _without_noise(run: Run, probe: Result) -> Run | None:
-    """The same run on the few principal axes that rise above the noise, if the data is like that."""
+    """The same run on the few principal axes that rise above the noise, if there are such."""
     options = run.options
     if options.metric != "euclidean" or options.pca is not None or options.weights is not None:
         return None
