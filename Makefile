@@ -5,8 +5,9 @@ KERNELS = $(shell grep -rlE --include='*.py' 'numba|cmpi_widget.compiled' cmpi_w
 
 .PHONY: demo test lint benchmarks
 
+# In a container the user is often root. The server still listens on loopback only, with a token.
 demo: $(VENV)/.kernels
-	$(BIN)/cmpi lab notebooks/quickstart.ipynb
+	$(BIN)/cmpi lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
 test: $(VENV)/.kernels $(VENV)/.group-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
