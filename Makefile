@@ -7,7 +7,8 @@ KERNELS = $(shell grep -rlE --include='*.py' 'numba|cmpi_widget.compiled' cmpi_w
 
 # In a container the user is often root. The server still listens on loopback only, with a token.
 demo: $(VENV)/.kernels
-	$(BIN)/cmpi lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
+	$(BIN)/cmpi lab --LabApp.default_url=/lab/tree/notebooks/quickstart.ipynb \
+	  $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
 test: $(VENV)/.kernels $(VENV)/.group-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
