@@ -1,6 +1,7 @@
 """The decorators that every numba kernel uses, and the notice shown while kernels compile."""
 
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +37,11 @@ def inlined(function: Callable[..., Any]) -> Any:
     return _njit(no_cpython_wrapper=True, forceinline=True, **_SHARED)(function)
 
 
+NOTICE = "compiling kernels; this happens once"
+# A thread with a display of its own sets `tell`, which is then called as each kernel compiles.
+listening = threading.local()
+
+
 class _CompileNotice(event.Listener):
     """Explains the one pause on first use. Loading cached code raises no event."""
 
@@ -43,9 +49,13 @@ class _CompileNotice(event.Listener):
 
     def on_start(self, started: event.Event) -> None:
         function = started.data["dispatcher"].py_func
-        if not self.shown and (function.__module__ or "").startswith("cmpi_widget."):
+        if not (function.__module__ or "").startswith("cmpi_widget."):
+            return
+        if hasattr(listening, "tell"):
+            listening.tell()
+        elif not self.shown:
             self.shown = True
-            print("cmpi_widget: compiling kernels; this happens once.", file=sys.stderr, flush=True)
+            print(f"cmpi_widget: {NOTICE}.", file=sys.stderr, flush=True)
 
     def on_end(self, ended: event.Event) -> None:
         pass

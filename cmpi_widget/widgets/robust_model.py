@@ -8,11 +8,12 @@ from typing import Any
 from traitlets import Enum, Float, HasTraits, Instance, Int, TraitError, validate
 
 from cmpi_widget import workers
+from cmpi_widget.core.analysis import Progress
 from cmpi_widget.core.options import whole_number
 from cmpi_widget.inputs.cloud import Cloud
 from cmpi_widget.robust.comparison import METHODS, Comparison, Scene, band_width, compare
 from cmpi_widget.robust.neighbours import typical_radius
-from cmpi_widget.widgets.runner import Runner, Step
+from cmpi_widget.widgets.runner import Runner
 
 MAX_SHARE = 0.7
 _SETTINGS = ("method", "outlier_share", "sigma", "blocks")
@@ -60,16 +61,16 @@ class RobustModel(HasTraits):
     def recompute(self) -> None:
         method, share, sigma, blocks = (getattr(self, name) for name in _SETTINGS)
 
-        def job(cancel: threading.Event) -> Iterator[Step]:
+        def job(cancel: threading.Event) -> Iterator[Progress]:
             first = compare(
                 self.scene, method, share=share, sigma=sigma, blocks=blocks, seed=self._seed
             )
-            yield Step("Bootstrapping the bands", result=lambda: first)
+            yield Progress("Bootstrapping the bands", result=lambda: first)
             sides = (first.plain, first.robust)
             tasks = [(side.function, self.scene.bounds, self._seed) for side in sides]
             etas = dict(workers.stream(band_width, tasks, cancel=cancel, **self._where))
             plain, robust = (replace(side, eta=etas[i]) for i, side in enumerate(sides))
-            yield Step(
+            yield Progress(
                 "Done", finished=True, result=lambda: replace(first, plain=plain, robust=robust)
             )
 

@@ -5,10 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from traitlets import HasTraits, Instance
 
+from cmpi_widget import compiled
 from cmpi_widget.core.analysis import Progress
 
 # Held while a result is published or a gesture is handled, so that no view draws a mixed state.
@@ -19,9 +21,6 @@ _SHORTEST_PAUSE = 0.1
 _PAUSE_PER_COST = 3
 
 _log = logging.getLogger(__name__)
-
-
-Step = Progress
 
 
 @dataclass(frozen=True)
@@ -119,6 +118,7 @@ class Runner(HasTraits):
                     self._idle.set()
                     return
             began = time.perf_counter()
+            compiled.listening.tell = partial(self._tell_of_compiling, request)
             try:
                 self._follow(request)
                 outcome = Status("done", "Done", 1.0, seconds_taken=time.perf_counter() - began)
@@ -130,12 +130,19 @@ class Runner(HasTraits):
                     self._latest = None
                     self._announce(outcome)
 
+    def _tell_of_compiling(self, request: _Request) -> None:
+        # This thread holds numba's lock, for which a thread that is drawing may be waiting.
+        if DRAWING.acquire(blocking=False):
+            if self._latest is request:
+                self._announce(Status("running", compiled.NOTICE.capitalize()))
+            DRAWING.release()
+
     def _announce(self, outcome: Status) -> None:
-        """Set the final status. A failing observer must not end the thread that serves jobs."""
+        """Set the status. A failing observer must not end the thread that serves jobs."""
         try:
             self.status = outcome
         except Exception:
-            _log.exception("A view failed when a job ended")
+            _log.exception("A view failed to show a status")
 
     def _follow(self, request: _Request) -> None:
         due, stage = 0.0, None

@@ -1,6 +1,8 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
+
 from cmpi_widget.core.analysis import Progress
 from cmpi_widget.widgets import runner as runners
 from cmpi_widget.widgets.layout import button
@@ -81,3 +83,15 @@ def test_a_button_acts_between_two_publications():
     seen = []
     button("Keep", lambda: seen.append(free_for_another_thread()), "").click()
     assert seen == [False]
+
+
+def test_the_status_explains_a_pause_to_compile():
+    def double(x):
+        return 2 * x
+
+    double.__module__ = "cmpi_widget.compiled"
+    runner, messages, published = Runner(), [], []
+    runner.observe(lambda change: messages.append(change.new.message), "status")
+    runner.submit(lambda _: numba.njit(double)(2), published.append)
+    assert runner.wait(PATIENCE) and published == [4]
+    assert "Compiling kernels; this happens once" in messages
