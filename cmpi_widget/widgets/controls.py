@@ -35,7 +35,11 @@ _OPTIONS = {
         "cmpi-wide",
         "Distance between rows. Diffusion and effective resistance see through heavy noise",
     ),
-    "pca": ("PCA", "cmpi-slim", "Principal components to keep before the metric; empty for all"),
+    "pca": (
+        "PCA",
+        "cmpi-slim",
+        "Principal components to keep before the metric. By default all, unless noise hides the shape",
+    ),
     "weights": ("Outlier weights", "cmpi-wide", "Make outlying rows enter the filtration late"),
     "affinity": (
         "Affinity",
@@ -64,7 +68,7 @@ class Controls(Panel):
             else:
                 self._controls[name] = typed_option(model, name, label, tooltip, **traits)
         self.fields = {name: control.widget for name, control in self._controls.items()}
-        self.fields["pca"].placeholder = "off"
+        self.fields["pca"].placeholder = "default"
         super().__init__(toolbar(*self.fields.values()))
         self.watch(model, "options", self._draw)
         self.watch(model, "cloud result", self._hide_without_data)

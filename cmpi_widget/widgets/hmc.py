@@ -11,7 +11,7 @@ from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, PERSISTENT, PREVAL
 from cmpi_widget.hmc import targets
 from cmpi_widget.hmc.comparison import PROPOSALS, Comparison, Run, compare, settings
 from cmpi_widget.widgets.layout import Card, Control, Dashboard, StatusBar, button, row, toolbar
-from cmpi_widget.widgets.plots import INK, Plot, legend
+from cmpi_widget.widgets.plots import HAZE, INK, Plot, legend
 from cmpi_widget.widgets.runner import Runner
 
 _CORNERS = [(6, 4), (-6, 4), (-6, -4), (6, -4)]
@@ -129,7 +129,7 @@ class _RunView:
 
     def draw(self, shown: Comparison, run: Run) -> None:
         (draws, path, trace), points = self._plots, run.chain.as_points()
-        draws.raster(shown.density, shown.extent.tolist(), "Greys", low=0, high=2)
+        draws.raster(shown.density, shown.extent.tolist(), HAZE, low=0, high=1)
         self._dots.dots(points, FEATURE_COLOURS[1], 0.6)
         self.cards[0].say(f"{run.chain.acceptance.mean():.0%} accepted")
 

@@ -1,6 +1,7 @@
 """The frame round the plots: themed dashboards, cards, rows, controls and the status bar."""
 
 import html
+import os
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import ipywidgets as ipw
 from traitlets import HasTraits
 
+from cmpi_widget.widgets.plots import Plot
 from cmpi_widget.widgets.runner import DRAWING, Runner
 from cmpi_widget.widgets.still import Still
 
@@ -23,6 +25,7 @@ class Panel(ipw.Box):
     """
 
     children: tuple[ipw.Widget, ...]
+    _view_count: int | None
 
     def __init__(self, *children: ipw.Widget, classes: str = "") -> None:
         self._undo: list[Callable[[], object]] = []
@@ -62,7 +65,20 @@ class Panel(ipw.Box):
 
         if not any("cmpi-theme" in child._dom_classes for child in self.children):
             self.children = (*self.children, _theme())
+        if self._view_count is None:
+            self._view_count = 0
+            self.observe(self._catch_up, "_view_count")
         display(self._repr_mimebundle_(), raw=True)
+
+    def _catch_up(self, views: Any) -> None:
+        """Send everything again to a page that has loaded while the kernel was at work.
+
+        Such a page drops the updates that come between fetching the state and building its widgets.
+        """
+        reloaded, served = views.new > 1, "VOILA_REQUEST_URL" in os.environ
+        if views.new > views.old and (reloaded or served):
+            with DRAWING:
+                _send_all(self, set())
 
 
 class Dashboard(Panel):
@@ -228,6 +244,16 @@ def close_all(widget: ipw.Widget) -> None:
     widget.close()
     for part in parts:
         close_all(part)
+
+
+def _send_all(widget: ipw.Widget, sent: set[ipw.Widget]) -> None:
+    sent.add(widget)
+    for part in _parts(widget):
+        if part not in sent:
+            _send_all(part, sent)
+    widget.send_state()
+    if isinstance(widget, Plot):
+        widget.repaint()
 
 
 def _parts(widget: ipw.Widget) -> list[ipw.Widget]:

@@ -26,6 +26,7 @@ ASPECT = 4 / 3  # of every plot, as theme.css sets it
 # In proportion to ASPECT, so that the area inside the axes has that shape at any size.
 _MARGINS = {"top": 8, "bottom": 37, "left": 50, "right": 10}
 _STROKES_PER_PATH = 64
+HAZE = "haze"  # as a raster's colour map: from clear to grey, which suits either theme
 _SHADES = 32
 _FIXED = {"x": True, "y": True}  # limits are set here, so bqplot need not scan the data for them
 # For angles. Matplotlib's cyclic maps pass through white and black, and vanish in either theme.
@@ -186,11 +187,18 @@ class Plot(bq.Figure):
         png = _clear_png() if values is None else raster_png(values, colour_map, low, high)
         with self._raster.hold_sync():
             if png != self._raster.image.value:
-                self._spare.value = png
-                self._raster.image, self._spare = self._spare, self._raster.image
+                self._swap_in(png)
             self._place_raster(extent if self._filled else self.extent)
         if self._filled:
             self.limits(*extent)
+
+    def repaint(self) -> None:
+        self._spare.send_state()
+        self._swap_in(self._raster.image.value)
+
+    def _swap_in(self, png: bytes) -> None:
+        self._spare.value = png
+        self._raster.image, self._spare = self._spare, self._raster.image
 
     def on_click(self, act: Callable[[float, float], object]) -> None:
         """Call `act(x, y)`, in data coordinates, for each click inside the axes."""
@@ -298,7 +306,10 @@ def raster_png(
 ) -> bytes:
     """A matrix as a PNG whose bottom row is row 0."""
     picture = Image.fromarray(_levels(values[::-1], 256, low, high))
-    picture.putpalette(_palette(colour_map, 256).tobytes())
+    if colour_map == HAZE:
+        picture = Image.merge("LA", [Image.new("L", picture.size, 128), picture])
+    else:
+        picture.putpalette(_palette(colour_map, 256).tobytes())
     return png_bytes(picture)
 
 

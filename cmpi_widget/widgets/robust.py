@@ -12,10 +12,10 @@ from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, FEATURE_NOUNS
 from cmpi_widget.robust.comparison import METHODS, Comparison, Side
 from cmpi_widget.robust.grids import persistence
 from cmpi_widget.widgets.layout import Card, Control, Dashboard, StatusBar, row, toolbar
-from cmpi_widget.widgets.plots import DiagramPlot, ScatterPlot, colour_bar, shades
+from cmpi_widget.widgets.plots import HAZE, DiagramPlot, ScatterPlot, colour_bar, shades
 from cmpi_widget.widgets.robust_model import MAX_SHARE, RobustModel
 
-_FILTER_MAP, _WEIGHT_MAP = "Greys", "plasma"
+_WEIGHT_MAP = "coolwarm"  # both ends show in either theme
 
 
 class RobustExplorer(Dashboard):
@@ -83,7 +83,7 @@ class RobustExplorer(Dashboard):
             return
         plot, weights = self.cloud.children[1], shown.weights
         shade = _shade(shown.robust)
-        plot.raster(shade, self.model.scene.bounds.ravel(), _FILTER_MAP, low=0, high=1)
+        plot.raster(shade, self.model.scene.bounds.ravel(), HAZE, low=0, high=1)
         plot.show(shown.points, shades(weights, _WEIGHT_MAP))
         key = colour_bar(
             _WEIGHT_MAP, f"{_weight_name(shown)} {weights.min():.2g}", f"{weights.max():.2g}"
@@ -178,7 +178,7 @@ def _figure(shown: Comparison, degree: int) -> Any:
     figure = new_figure(11, 3.4)
     cloud, *diagrams = figure.subplots(1, 3)
     extent = [end for axis in shown.robust.grid.axes for end in axis[[0, -1]]]
-    cloud.imshow(_shade(shown.robust), _FILTER_MAP, vmin=0, vmax=1, extent=extent, origin="lower")
+    cloud.imshow(_shade(shown.robust), "Greys", vmin=0, vmax=1, extent=extent, origin="lower")
     dots = cloud.scatter(*shown.points.T, s=6, c=shown.weights, cmap=_WEIGHT_MAP)
     cloud.axis(extent)
     figure.colorbar(dots, label=_weight_name(shown), shrink=0.8)

@@ -50,14 +50,32 @@ class Lab:
         self._context = browser.new_context()
         self._context.set_default_timeout(PATIENCE * 1000)
 
-    def visit(self, path, *, width=1300, height=1300, dark=False):
+    def visit(self, path, **window):
         """A new page at a path of the server, such as "lab"."""
+        query = f"{'&' if '?' in path else '?'}token={self.token}"
+        return self._page(f"{self.url}{path}{query}", **window)
+
+    def _page(self, address, *, width=1300, height=1300, dark=False):
         page = self._context.new_page()
         page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
         page.set_viewport_size({"width": width, "height": height})
         page.emulate_media(color_scheme="dark" if dark else "light")
-        page.goto(f"{self.url}{path}{'&' if '?' in path else '?'}token={self.token}")
+        page.goto(address)
         return page
+
+    @contextmanager
+    def served_by_voila(self, *cells):
+        """A page on which Voilà shows a new notebook of these cells."""
+        port, token, notebook = _free_port(), secrets.token_hex(16), self.write_notebook(*cells)
+        command = [sys.executable, "-m", "voila", notebook, "--no-browser", f"--token={token}"]
+        command += ["--Voila.ip=127.0.0.1", f"--port={port}"]
+        server = subprocess.Popen(command, cwd=self.root, stderr=subprocess.DEVNULL)
+        try:
+            until(lambda: _accepts(port), "Voilà")
+            yield self._page(f"http://127.0.0.1:{port}/?token={token}")
+        finally:
+            server.terminate()
+            server.wait(PATIENCE)
 
     def write_notebook(self, *cells):
         name = f"{secrets.token_hex(4)}.ipynb"
@@ -159,12 +177,17 @@ def _free_port():
         return probe.getsockname()[1]
 
 
+def _accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def _announced_url(runtime, server, folder):
     """The server's address, once it accepts connections."""
     assert server.poll() is None, (folder / "server.log").read_text()
     for path in runtime.glob("jpserver-*.json"):
         with suppress(OSError, ValueError):
             facts = json.loads(path.read_text())
-            socket.create_connection(("127.0.0.1", facts["port"])).close()
-            return facts["url"]
+            if _accepts(facts["port"]):
+                return facts["url"]
     return None

@@ -134,6 +134,38 @@ def test_a_run_streams_yields_to_changes_and_dies_with_its_kernel(lab):
     until(lambda: not any(map(is_alive, workers)), "the workers to end", timeout=30)
 
 
+def test_voila_shows_a_result_that_came_while_its_page_loaded(lab):
+    # The whole run happens after the state for the page has been gathered, and before it is sent.
+    held_back = """
+import threading, cmpi_widget as cw
+from ipykernel.comm.comm import BaseComm
+X, gathered, send = cw.datasets.circle(), threading.Event(), BaseComm.send
+def send_late(comm, data=None, *arguments, **keywords):
+    if data["method"] == "update_states":
+        gathered.set()
+        explorer.model.wait(100)
+    send(comm, data, *arguments, **keywords)
+BaseComm.send = send_late
+class Late:
+    def __array__(self, dtype=None, copy=None):
+        assert gathered.wait(60)
+        return X
+options = dict(sample_size=60, n_samples=10, n_jobs=1)
+cw.cmpi(X, **options).cycle(0)  # the page would not wait for the compiler
+explorer = cw.explore(Late(), **options)
+explorer"""
+    with lab.served_by_voila(held_back) as page:
+        page.wait_for_selector(".cmpi-final")
+
+        def painted():
+            box = page.locator(".cmpi-image svg image").bounding_box()
+            return brightness(page, box["x"] + 4, box["y"] + 4) < 60
+
+        until(painted, "the image")
+        page.locator(".cmpi-table input").first.click()
+        page.locator(".cmpi-cloud", has_text="Loop 0:").wait_for()
+
+
 def is_alive(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
