@@ -26,7 +26,7 @@ def sweep_cost(points: float, degree: int) -> Cost:
     if degree == 0:
         return Cost(5e-5 + 1.5e-9 * square, 8 * square)
     if degree == 1:
-        return Cost(5e-5 + 4e-9 * square * (1 + points / 1500), 16 * square)
+        return Cost(5e-5 + 3e-9 * square * (1 + points / 1500), 16 * square)
     return Cost(3e-4 + 5e-8 * square * (1 + points / 400), 32 * square)
 
 

@@ -128,9 +128,10 @@ class CrossMatch:
 
     def _piece(self, numbers: list[int]) -> tuple[Patch, dict[int, np.ndarray]]:
         """What a worker is sent: only the rows of its task's samples."""
-        own = self._own(numbers)
-        used = np.unique(np.concatenate(list(own.values())))
-        return self._patch.subset(used), {i: np.searchsorted(used, own[i]) for i in numbers}
+        own = [self.positions[i] for i in numbers]
+        used, places = np.unique(np.concatenate(own), return_inverse=True)
+        parts = np.split(places, np.cumsum([len(rows) for rows in own[:-1]], dtype=int))
+        return self._patch.subset(used), dict(zip(numbers, parts, strict=True))
 
     def _table_pays(self, patch: Patch) -> bool:
         """Whether samples overlap so much that all distances are best computed once."""

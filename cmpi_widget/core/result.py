@@ -30,7 +30,7 @@ _NOUNS = ("cluster", "loop", "void")
 class Result:
     """What `cmpi` found. Lengths are edge lengths (diameters) in the data's own units."""
 
-    options: dict[str, Any]  # as they were asked for, in plain values
+    options: dict[str, Any]  # in plain values; as asked for, but a search may have set pca
     n_rows: int
     columns: list[str] | None  # the names of the coordinates, if the data had any
     notes: tuple[str, ...]  # what the reader left out or interpreted
