@@ -6,6 +6,7 @@ Each time is the median of a few tries in a kernel whose pool and compiled code 
 import gc
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -13,7 +14,7 @@ import psutil
 from ipywidgets.widgets.widget import _instances as live_widgets
 
 import cmpi_widget as cw
-from benchmarks.harness import Row
+from benchmarks.harness import Row, seconds
 from tests.browser.lab import chromium_path, running_lab, until
 
 TRIES = 3
@@ -60,6 +61,7 @@ SELECTION = STOPWATCH.format(
 
 def rows(rng):
     yield from _growth(rng)
+    yield from _beside_the_function(rng)
     if chromium_path() is None:
         raise SystemExit("The Explorer's benchmarks need Chromium on PATH.")
     repository = f"import sys; sys.path.append({str(Path(__file__).parents[1])!r})"
@@ -114,6 +116,19 @@ def seconds_to_stop(explorer):
         if used() - before > 0.015:
             active = time.perf_counter()
     return active - start
+
+
+def _beside_the_function(rng):
+    def explored(X):
+        explorer = cw.explore(X, n_jobs=1)
+        explorer.wait()
+        explorer.close()
+
+    for count, width in [(300, 2), (100_000, 50)]:
+        X = cw.datasets.circle(count, dim=width, noise=0.2, seed=rng)
+        call = seconds(partial(cw.cmpi, X, n_jobs=1, progress=False))
+        work = f"Explorer on {count:,}×{width}, to the last view's data"
+        yield Row(work, seconds(partial(explored, X)), call, "the `cmpi` call")
 
 
 def _growth(rng):

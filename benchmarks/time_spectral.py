@@ -27,7 +27,7 @@ def metric_rows(metric: str, rng: np.random.Generator) -> Iterator[Row]:
     yield Row(f"{metric}, median error at 2000 rows", 100 * error, 5, "budget", 1, "%")
     fit = seconds(partial(sampled_coordinates, X, metric=metric))
     yield Row(f"{metric}, 2000 rows", fit, seconds(partial(exact_distances, X, metric)), "formula")
-    run = partial(cw.cmpi, large, metric=metric, sample_size=150, n_jobs=1, progress=False)
+    run = partial(cw.cmpi, large, metric=metric, n_jobs=1, progress=False)
     yield Row(f"cmpi by {metric}, 100,000 rows in R^50", seconds(run, repeats=1), 60, "budget", 1)
 
 

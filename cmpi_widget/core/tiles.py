@@ -13,7 +13,7 @@ from cmpi_widget.compiled import kernel
 from cmpi_widget.homology import loops
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.edges import Vertices, all_vertices, edges_among, sorted_edges
-from cmpi_widget.homology.matching import Deaths, pair_deaths
+from cmpi_widget.homology.matching import Deaths, last_overlap, pair_deaths
 from cmpi_widget.inputs.patches import Patch, Table
 from cmpi_widget.lanes import padded
 
@@ -42,9 +42,7 @@ def match_tile(
     # An executor may deliver a table read-only, which numba would compile anew.
     if isinstance(patch, Table) and not patch.matrix.flags.carray:
         patch = Table(patch.matrix.copy())
-    last_death = {i: summary.bars.max(initial=0) for i, summary in summaries.items()}
-    # An image dies no later than its bar, so nothing matches after either sample's last death.
-    limits = [min(last_death[i], last_death[j]) for i, j in pairs.tolist()]
+    limits = [last_overlap(summaries[i].bars, summaries[j].bars) for i, j in pairs.tolist()]
     if degree == 1 and isinstance(patch, Table) and _overlap_much(patch, samples):
         images = _presorted_images(patch, max(limits))
     found = [
@@ -81,6 +79,10 @@ def _presorted_images(table: Table, longest: float) -> Callable[..., list[Deaths
     return images
 
 
+# They share the matrix of a union too, since fresh pages take as long as the distances.
+_ROOM: WeakKeyDictionary[Patch, np.ndarray] = WeakKeyDictionary()
+
+
 def _unions(
     patch: Patch, samples: Samples, pairs: np.ndarray
 ) -> Iterator[tuple[int, int, Vertices, np.ndarray, np.ndarray]]:
@@ -95,8 +97,10 @@ def _unions(
 
     # The first sample's own distances lie top left, the second's bottom right.
     sides = {i: patch.side(rows) for i, rows in samples.items()}
-    split = padded(max(map(len, samples.values())))
-    matrix, first = np.empty((2 * split, 2 * split)), -1
+    size = 2 * padded(max(map(len, samples.values())))
+    if len(_ROOM.get(patch, ())) < size:
+        _ROOM[patch] = np.empty((size, size))
+    matrix, split, first = _ROOM[patch], len(_ROOM[patch]) // 2, -1
     kept: dict[int, np.ndarray] = {}
 
     def place(sample: int, corner: int) -> None:

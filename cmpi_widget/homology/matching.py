@@ -17,6 +17,24 @@ class Deaths(NamedTuple):
     simplex: np.ndarray  # int64, tells apart the simplices that enter with that edge
 
 
+@kernel
+def last_overlap(a: np.ndarray, b: np.ndarray) -> float:
+    """The last length at which both barcodes have a live bar, or 0. Nothing matches beyond it.
+
+    That is because an image is born with its bar and dies no later.
+    """
+    limit = np.inf
+    while True:
+        before = limit
+        for bars in (a, b):
+            last = 0.0
+            for i in range(len(bars)):
+                last = max(last, bars[i, 1] if bars[i, 0] < limit else 0.0)
+            limit = min(limit, last)
+        if limit == before:
+            return limit
+
+
 def pair_deaths(a: Deaths, b: Deaths) -> np.ndarray:
     """Rows (bar of a, bar of b, image death) for the image bars that die together.
 

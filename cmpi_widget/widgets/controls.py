@@ -35,11 +35,7 @@ _OPTIONS = {
         "cmpi-wide",
         "Distance between rows. Diffusion and effective resistance see through heavy noise",
     ),
-    "pca": (
-        "PCA",
-        "cmpi-slim",
-        "Principal components to keep before the metric. By default all, unless noise hides the shape",
-    ),
+    "pca": ("PCA", "cmpi-slim", "Components to keep; if empty, all unless noise hides the shape"),
     "weights": ("Outlier weights", "cmpi-wide", "Make outlying rows enter the filtration late"),
     "affinity": (
         "Affinity",

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import cmpi_widget as cw
-from cmpi_widget.homology.matching import Deaths, pair_deaths
+from cmpi_widget.homology.matching import Deaths, last_overlap, pair_deaths
 from tests.references import in_order, ranked_image_barcode
 
 REFERENCE = np.load(Path(__file__).parents[1] / "reference-matches.npz")
@@ -84,3 +84,13 @@ def test_bad_rows_are_named(rows, message):
 def test_a_huge_cloud_is_pointed_to_cmpi():
     with pytest.raises(ValueError, match=r"cw\.cmpi"):
         cw.barcode(np.zeros((100_000, 2)))
+
+
+def test_the_last_overlap_is_that_of_some_two_bars():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        a, b = (
+            np.cumsum(rng.integers(1, (20, 4), (k, 2)), 1, float) for k in rng.integers(5, size=2)
+        )
+        ends = [min(x[1], y[1]) for x in a for y in b if max(x[0], y[0]) < min(x[1], y[1])]
+        assert last_overlap(a, b) == max(ends, default=0)
