@@ -87,10 +87,10 @@ def _constant(values: Any) -> Any:
 
 @intrinsic
 def only_bit(typing: Any, position: Any) -> Any:
-    """Words in which one of the 64 * LANES bits is set, or none if `position` is outside them."""
+    """Words in which one bit of a block is set, or none if `position` is outside it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shifts = builder.sub(_spread(builder, args[0]), _constant(range(0, 64 * LANES, 64)))
+        shifts = builder.sub(_spread(builder, args[0]), _constant(range(0, BITS, 64)))
         inside = builder.icmp_unsigned("<", shifts, _constant([64] * LANES))
         bits = builder.shl(_constant([1] * LANES), shifts)
         return builder.select(inside, bits, _constant([0] * LANES))

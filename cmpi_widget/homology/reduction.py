@@ -18,6 +18,16 @@ def _add(held: np.ndarray, target: int, source: int) -> None:
 
 
 @inlined
+def _evaluate(
+    network: Network, held: np.ndarray, loops: int, first: int, stop: int, additions: np.ndarray
+) -> None:
+    """Leave in each loop's slot its cocycle's values on the next block of the chains."""
+    flow(network, held, loops, first, min(first + BITS, stop))
+    for i in range(len(additions)):
+        _add(held, additions[i, 0], additions[i, 1])
+
+
+@inlined
 def _with_room(additions: np.ndarray, count: int) -> np.ndarray:
     larger = np.empty((2 * count + 8 * BITS, 2), np.uint32)
     for i in range(count):
@@ -46,9 +56,7 @@ def pair_off(
     additions = _with_room(earlier, count)  # rows of (target loop, source loop)
     single, busy = np.ones(loops, np.bool_), np.empty(loops + 1, np.uint32)
     for base in range(0, chains, BITS):
-        flow(network, held, loops, first + base, first + min(base + BITS, chains))
-        for i in range(count):
-            _add(held, additions[i, 0], additions[i, 1])
+        _evaluate(network, held, loops, first + base, first + chains, additions[:count])
         active = 0
         for loop in order:
             busy[np.uint64(active)] = loop
@@ -91,9 +99,7 @@ def windings(
     network, chains = Network(sides, starts, terms), len(starts) - 1 - first
     held, rows = empty_slots(network), np.zeros((chains, len(order) // 64 + 1), np.int64)
     for base in range(0, chains, BITS):
-        flow(network, held, len(order), first + base, first + min(base + BITS, chains))
-        for i in range(len(additions)):
-            _add(held, additions[i, 0], additions[i, 1])
+        _evaluate(network, held, len(order), first + base, first + chains, additions)
         for i, loop in enumerate(order):
             for word in range(held.shape[1]):
                 bits = held[loop, word]
