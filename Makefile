@@ -1,16 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-KERNELS = $(shell grep -rlE --include='*.py' 'numba|cmpi_widget.compiled' cmpi_widget)
 
 .PHONY: demo test lint benchmarks
 
 # In a container the user is often root. The server still listens on loopback only, with a token.
-demo: $(VENV)/.kernels
+demo: $(VENV)/.installed
 	$(BIN)/cmpi lab --LabApp.default_url=/lab/tree/notebooks/quickstart.ipynb \
 	  $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
-test: $(VENV)/.kernels $(VENV)/.group-test
+test: $(VENV)/.group-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.group-lint
@@ -19,7 +18,7 @@ lint: $(VENV)/.group-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: $(VENV)/.kernels $(VENV)/.group-test $(VENV)/.group-peers
+benchmarks: $(VENV)/.group-test $(VENV)/.group-peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(VENV)/.installed: pyproject.toml
@@ -31,9 +30,4 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.group-%: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --group $*
-	touch $@
-
-# numba does not notice when a kernel's callee in another file changes.
-$(VENV)/.kernels: $(VENV)/.installed $(KERNELS)
-	find cmpi_widget -name '*.nb[ic]' -delete
 	touch $@

@@ -15,7 +15,7 @@ from sklearn.utils import check_array
 
 from benchmarks.harness import Row, seconds
 from cmpi_widget import read
-from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.files.intake import as_cloud
 
 
 def rows(rng: np.random.Generator) -> Iterator[Row]:

@@ -10,19 +10,19 @@ from sklearn.decomposition import PCA
 import cmpi_widget as cw
 from benchmarks.harness import Row, seconds
 from benchmarks.spectral_reference import exact_distances
-from cmpi_widget.inputs.metrics import Space
-from cmpi_widget.inputs.spectral import METRICS
+from cmpi_widget.files.intake import as_space
+from cmpi_widget.geometry.spectral import METRICS
 
 
 def sampled_coordinates(X: np.ndarray, **options: object) -> np.ndarray:
     """What a run at s=150, N=50 needs: the fit, and the coordinates of the sampled rows."""
-    return Space(X, **options).coordinates(np.arange(min(len(X), 7500)))
+    return as_space(X, **options).coordinates(np.arange(min(len(X), 7500)))
 
 
 def metric_rows(metric: str, rng: np.random.Generator) -> Iterator[Row]:
     large = cw.datasets.circle(100_000, dim=50, noise=0.3, seed=rng)
     X = large[:2000]
-    ours, exact = Space(X, metric=metric).distances(np.arange(2000)), exact_distances(X, metric)
+    ours, exact = as_space(X, metric=metric).distances(np.arange(2000)), exact_distances(X, metric)
     error = np.median(np.abs(squareform(ours) / squareform(exact, checks=False) - 1))
     yield Row(f"{metric}, median error at 2000 rows", 100 * error, 5, "budget", 1, "%")
     fit = seconds(partial(sampled_coordinates, X, metric=metric))

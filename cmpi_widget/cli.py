@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import cmpi_widget as cw
+from cmpi_widget.core.options import OPTIONS
 
 _READING = ("key", "columns", "labels", "transpose", "header", "decimal", "encoding")
 _OUTPUTS = {"save": (".cmpi",), "figure": (".png", ".svg", ".pdf"), "report": (".html", ".htm")}
 _RUNNERS_UP = 5
+_PYTHON_ONLY = ("samples", "weights", "executor")
+_SHORT = {"sample_size": ["-s"], "n_samples": ["-n"], "n_jobs": ["-j"]}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,9 +62,12 @@ def _printable(text: str) -> str:
     return line.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _or_word(number: Callable[[str], Any]) -> Callable[[str], Any]:
+def _reader(kind: str) -> Callable[[str], Any]:
+    """Reads an option of this kind. The words that it allows stand there in quotes."""
+    number = {"int": int, "float": float}.get(kind.split()[0].rstrip(","), str)
+
     def number_or_word(text: str) -> Any:
-        return text if text.isalpha() else number(text)
+        return text if f'"{text}"' in kind else number(text)
 
     number_or_word.__name__ = number.__name__  # for argparse's message
     return number_or_word
@@ -92,22 +98,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--encoding", help="of a text file that is not UTF-8")
 
     add = run.add_argument_group("analysis").add_argument
-    add(
-        "--degree", type=int, metavar="D", help="0 for clusters, 1 for loops (default), 2 for voids"
-    )
-    add(
-        "-s", "--sample-size", type=_or_word(int), metavar="S", help="rows, auto (default) or paper"
-    )
-    add("-n", "--n-samples", type=int, metavar="N", help="how many samples (default 50)")
-    add("--sampling", metavar="HOW", help="auto (default), uniform or even")
-    add("--metric", help="euclidean (default), cosine, diffusion, precomputed, or another")
-    add("--pca", type=int, metavar="K", help="keep K principal components first")
-    add("--affinity", metavar="A", help="A (default), B, C or D")
-    add("--sigma", type=_or_word(float), help="the width of the image's spots (default auto)")
-    add("--resolution", type=int, metavar="R", help="the image's pixels a side (default 500)")
-    add("--seed", type=int, help="of the random samples (default 0)")
-    add("-j", "--n-jobs", type=int, metavar="J", help="worker processes (default: every core)")
-    add("--checkpoint", type=Path, metavar="FILE", help="keep finished pairs here, and resume")
+    for name, option in OPTIONS.items():
+        if name not in _PYTHON_ONLY:
+            flags = [*_SHORT.get(name, ()), f"--{name.replace('_', '-')}"]
+            usual = "" if option.default is None else f" Default: {option.default}."
+            add(*flags, type=_reader(option.metadata["kind"]), help=option.metadata["help"] + usual)
 
     add = run.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with every feature")
@@ -136,7 +131,9 @@ def _run(options: dict[str, Any]) -> None:
     if "report" in outputs:
         from cmpi_widget.figures.report import report_html
 
-        outputs["report"].write_text(report_html(result, path.name), "utf-8", "replace")
+        outputs["report"].write_text(
+            report_html(result.record, result.places, path.name), "utf-8", "replace"
+        )
     print(_as_json(result) if as_json else _as_text(result))
 
 
@@ -159,7 +156,7 @@ def _result(path: Path, options: dict[str, Any]) -> Any:
             flag = next(iter(options)).replace("_", "-")
             raise ValueError(f"--{flag} needs the data, and {path.name} is a saved result.")
         return cw.load(path)
-    from cmpi_widget.inputs.read import SeveralArrays
+    from cmpi_widget.files.read import SeveralArrays
 
     try:
         cloud = cw.read(path, **{name: options.pop(name) for name in _READING if name in options})
@@ -172,10 +169,9 @@ def _result(path: Path, options: dict[str, Any]) -> Any:
 
 def _features(result: Any) -> list[dict[str, Any]]:
     """The rows of `result.features`, without the time that pandas takes to import."""
-    columns = {name: values.tolist() for name, values in result.table.items()}
-    significant = set(result.verdict.significant)
+    columns = {name: values.tolist() for name, values in result.record.feature_columns().items()}
     return [
-        {"feature": k, **dict(zip(columns, row, strict=True)), "significant": k in significant}
+        {"feature": k, **dict(zip(columns, row, strict=True))}
         for k, row in enumerate(zip(*columns.values(), strict=True))
     ]
 
@@ -195,7 +191,7 @@ def _as_text(result: Any) -> str:
 
     lines = [result.answer, *map(_printable, result.description)]
     features = _features(result)
-    if shown := features[: max(result.verdict.significant, default=-1) + 1 + _RUNNERS_UP]:
+    if shown := features[: max(result.record.verdict.significant, default=-1) + 1 + _RUNNERS_UP]:
         rows = [list(shown[0]), *([spelled(value) for value in row.values()] for row in shown)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines += ["", *("  ".join(map(str.rjust, row, widths)) for row in rows)]

@@ -4,7 +4,7 @@ import json
 import shutil
 from importlib.metadata import version
 
-from cmpi_widget.inputs.read import SUFFIXES
+from cmpi_widget.files.read import SUFFIXES
 from js.stamp import JS, STAMP, source_hash
 
 

@@ -1,1 +1,1 @@
-"""Samples, graph, clusters, image and verdict; the result and its file."""
+"""The engine: samples, tiles of pairs, the graph and its features. It gives a plain record."""

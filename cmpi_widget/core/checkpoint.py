@@ -12,7 +12,7 @@ import numpy as np
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.options import Options
 from cmpi_widget.core.tiles import Tile
-from cmpi_widget.inputs.cloud import Cloud
+from cmpi_widget.geometry.cloud import Cloud
 
 _APPLICATION_ID = 0x434D5031  # "CMP1"; a change to the tables or to the order of bars needs another
 _REDRAWN = ("affinity", "sigma", "resolution")  # options that no tile depends on

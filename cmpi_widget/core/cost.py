@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cmpi_widget import workers
 from cmpi_widget.core.options import Options
-from cmpi_widget.inputs.cloud import Cloud
+from cmpi_widget.geometry.cloud import Cloud
 
 TILE_SECONDS = 0.08
 TYPICAL_SAMPLE_SIZE = 150  # stands in while the size is still to be chosen
@@ -13,6 +13,8 @@ _POOL_PAYS_AFTER = {True: 0.15, False: 3.0}  # seconds of work, by whether the p
 _BYTES_PER_MATCH = 120  # at the peak of building the graph
 _WORKER_BYTES = 200e6
 _TRIFLING_BYTES = 100e6
+# By degree: seconds for any sweep and for each distance, the points that double those, and bytes.
+_SWEEPS = ((5e-5, 1.5e-9, math.inf, 8), (5e-5, 3e-9, 1500, 16), (3e-4, 5e-8, 400, 32))
 
 
 class Cost(NamedTuple):
@@ -22,12 +24,8 @@ class Cost(NamedTuple):
 
 def sweep_cost(points: float, degree: int) -> Cost:
     """One sweep over this many points, and their distance matrix."""
-    square = points**2
-    if degree == 0:
-        return Cost(5e-5 + 1.5e-9 * square, 8 * square)
-    if degree == 1:
-        return Cost(5e-5 + 3e-9 * square * (1 + points / 1500), 16 * square)
-    return Cost(3e-4 + 5e-8 * square * (1 + points / 400), 32 * square)
+    fixed, per_square, knee, size = _SWEEPS[degree]
+    return Cost(fixed + per_square * points**2 * (1 + points / knee), size * points**2)
 
 
 def pair_seconds(size: float, degree: int, seconds_per_distance: float) -> float:

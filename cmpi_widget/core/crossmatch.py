@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from threading import Event
 from typing import Any
 
@@ -14,12 +13,13 @@ from cmpi_widget.core.elders import prim_seniority
 from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options
 from cmpi_widget.core.tiles import Tile, match_tile, summarise_samples
-from cmpi_widget.inputs.patches import Patch, Stored, Table
+from cmpi_widget.geometry.patches import Patch, Stored, Tabulated
+from cmpi_widget.homology.degrees import in_degree
 
 _TABLE_ROWS = 4000
 _CACHED_TABLE_ROWS = 1000  # a table up to this size stays in the processor's cache
 _SECONDS_PER_SENT_DISTANCE = 8e-9
-_NO_PATCH = Table(np.empty((0, 0)))
+_NO_PATCH = Tabulated(np.empty((0, 0)))
 _SECONDS_TO_FEED = {True: 0.006, False: 0.02}  # a tile to a worker, by whether it is the pool's
 
 
@@ -41,8 +41,8 @@ class CrossMatch:
         """Keep what an earlier job on the same filtration found for the same first samples."""
         same = [np.array_equal(a, b) for a, b in zip(self.samples, earlier.samples, strict=False)]
         shared = [*same, False].index(False)
-        # In degree 0, which point is the elder depends on all sampled rows.
-        if self.degree == 0 and not np.array_equal(self.rows, earlier.rows):
+        # Which point is the elder depends on all sampled rows.
+        if in_degree(self.degree).NEEDS_ELDERS and not np.array_equal(self.rows, earlier.rows):
             return
         self.summaries = {i: found for i, found in earlier.summaries.copy().items() if i < shared}
         for pairs, counts, matches in earlier.tiles.copy():
@@ -64,13 +64,13 @@ class CrossMatch:
         if self._table_pays(patch):
             table = np.empty((len(self.rows),) * 2)
             yield from _tabulate(patch, table)
-            patch = self._patch = Table(table)
+            patch = self._patch = Tabulated(table)
         self._pair_seconds = cost.pair_seconds(self._size, self.degree, patch.seconds_per_distance)
         self._side = max(cost.tile_side(self._pair_seconds), self._side_for_many_workers(options))
 
         missing = [i for i in range(len(self.samples)) if i not in self.summaries]
         seniority = {}
-        if self.degree == 0 and missing:
+        if in_degree(self.degree).NEEDS_ELDERS and missing:
             order = yield from prim_seniority(patch, len(self.rows))
             seniority = {i: order[self.positions[i]] for i in missing}
         batches = (missing[i : i + self._side**2] for i in range(0, len(missing), self._side**2))
@@ -98,18 +98,15 @@ class CrossMatch:
         cancel: Event | None,
     ) -> Iterator[Any]:
         """Run each (sample numbers, further arguments), on workers if the options make that pay."""
-        remote = options is not None and self._workers_pay(options)
-        # The pool's first task runs here, so that kernels compile once and not in each worker.
-        here = islice(tasks, int(options.executor is None)) if options and remote else tasks
-        whole = ((self._patch, self._own(numbers), self.degree, *rest) for numbers, rest in here)
-        for _, result in workers.stream(function, whole, n_jobs=1, cancel=cancel):
+        if options is not None and self._workers_pay(options):
+            cut, n_jobs, executor = self._piece, options.n_jobs, options.executor
+        else:
+            cut, n_jobs, executor = self._whole, 1, None
+        calls = ((*cut(numbers), self.degree, *rest) for numbers, rest in tasks)
+        for _, result in workers.stream(
+            function, calls, n_jobs=n_jobs, executor=executor, cancel=cancel, first_here=True
+        ):
             yield result
-        if options is not None and remote:
-            pieces = ((*self._piece(numbers), self.degree, *rest) for numbers, rest in tasks)
-            for _, result in workers.stream(
-                function, pieces, n_jobs=options.n_jobs, executor=options.executor, cancel=cancel
-            ):
-                yield result
 
     def _missing_tiles(self) -> Iterator[tuple[list[int], list[Any]]]:
         """Square tiles, ordered so that the pairs of the first samples are complete first."""
@@ -123,8 +120,8 @@ class CrossMatch:
                     numbers = np.unique(pairs).tolist()
                     yield numbers, [{i: self.summaries[i] for i in numbers}, pairs]
 
-    def _own(self, numbers: list[int]) -> dict[int, np.ndarray]:
-        return {i: self.positions[i] for i in numbers}
+    def _whole(self, numbers: list[int]) -> tuple[Patch, dict[int, np.ndarray]]:
+        return self._patch, {i: self.positions[i] for i in numbers}
 
     def _piece(self, numbers: list[int]) -> tuple[Patch, dict[int, np.ndarray]]:
         """What a worker is sent: only the rows of its task's samples."""
@@ -150,7 +147,7 @@ class CrossMatch:
 
     def _workers_pay(self, options: Options) -> bool:
         seconds = self._pair_seconds * (self.total - self.done)
-        if isinstance(self._patch, Table | Stored):
+        if isinstance(self._patch, Tabulated | Stored):
             sent = min(2 * self._side * self._size, len(self.rows)) ** 2
             if sent * _SECONDS_PER_SENT_DISTANCE > self._pair_seconds * self._side**2 / 2:
                 seconds = 0  # cutting out a tile's distances would cost what the workers save

@@ -1,14 +1,13 @@
 """Independent tasks, run in this thread or, where that pays, on workers."""
 
 from collections.abc import Callable, Generator, Iterable
-from itertools import islice
 from threading import Event
 from typing import Any
 
 from cmpi_widget import workers
-from cmpi_widget.core.analysis import Progress
 from cmpi_widget.core.cost import workers_pay
 from cmpi_widget.core.options import Options
+from cmpi_widget.workers import Progress
 
 
 def gather(
@@ -20,14 +19,12 @@ def gather(
     cancel: Event | None = None,
 ) -> Generator[Progress, None, list[Any]]:
     """Return the results of `stage.total` tasks in order. `seconds` estimates their whole work."""
-    tasks, found = iter(tasks), {}
+    found = {}
     yield stage
-    # The first task runs here, so that kernels compile once and not in each worker.
-    first = [function(*task) for task in islice(tasks, 1)]
     n_jobs = options.n_jobs if workers_pay(seconds, options) else 1
     for index, result in workers.stream(
-        function, tasks, n_jobs=n_jobs, executor=options.executor, cancel=cancel
+        function, tasks, n_jobs=n_jobs, executor=options.executor, cancel=cancel, first_here=True
     ):
         found[index] = result
-        yield Progress(stage.stage, len(found) + 1, stage.total)
-    return first + [found[index] for index in range(len(found))]
+        yield Progress(stage.stage, len(found), stage.total)
+    return [found[index] for index in range(len(found))]

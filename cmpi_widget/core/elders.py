@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.core.cost import TILE_SECONDS
+from cmpi_widget.geometry.patches import Patch
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.edges import Vertices, all_vertices
 from cmpi_widget.homology.trees import Tree, merged, prim_order, spanning_tree
-from cmpi_widget.inputs.patches import Patch
-from cmpi_widget.lanes import padded
+from cmpi_widget.kernels.lanes import padded
 
 _BLOCK_ROWS = 256  # the distances between two such blocks stay in the processor's cache
 
@@ -44,7 +44,7 @@ def summarise_subsets(matrix: np.ndarray, subsets: Sequence[np.ndarray], degree:
     """The summaries of subsets of one matrix, which in degree 0 agree on the elders."""
     module = in_degree(degree)
     squares = (matrix if len(s) == len(matrix) else matrix[np.ix_(s, s)] for s in subsets)
-    if degree:
+    if not module.NEEDS_ELDERS:
         return [module.summarise(square) for square in squares]
     order = prim_order(spanning_tree(all_vertices(matrix)))
     return [module.summarise(square, order[s]) for square, s in zip(squares, subsets, strict=True)]

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.geometry.patches import Patch
 from cmpi_widget.homology.weighted import kernel_lengths, weighted_lengths
-from cmpi_widget.inputs.cloud import Cloud
-from cmpi_widget.inputs.metrics import Space
-from cmpi_widget.inputs.patches import Patch
 
 _BLOCK_VALUES = 2**22
 

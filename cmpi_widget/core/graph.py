@@ -1,4 +1,4 @@
-"""The cross-matched graph (Definition 3.3), its clusters and their table."""
+"""The cross-matched graph (Definition 3.3), its features and their table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.clustering import cluster
+from cmpi_widget.core.grouping import group
 from cmpi_widget.core.tiles import Tile
 from cmpi_widget.homology.matching import affinities
 
@@ -19,11 +19,16 @@ class Graph:
     bar: np.ndarray  # its row in that sample's barcode
     birth: np.ndarray
     death: np.ndarray
-    cluster: np.ndarray  # its feature's number, or -1
-    centrality: np.ndarray  # its affinity to the rest of its cluster, the paper's d_C(v)
+    feature: np.ndarray  # its feature's number, or -1
+    centrality: np.ndarray  # its affinity to the rest of its feature, the paper's d_C(v)
     edges: np.ndarray  # (m, 2) vertices, in order
     affinity: np.ndarray
     image_death: np.ndarray  # where the two bars die together, in their samples' union
+
+    @property
+    def cluster(self) -> np.ndarray:
+        """`feature`, under the paper's name for a group of matched bars."""
+        return self.feature
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.sample):,} bars and {len(self.edges):,} matches>"
@@ -43,9 +48,9 @@ class Graph:
         return graph
 
     def feature_columns(self, pairs: int) -> dict[str, np.ndarray]:
-        """Each cluster's prevalence among this many pairs, its mean bar and its size."""
-        inside = self.cluster >= 0
-        label, weight = self.cluster[inside], self.centrality[inside]
+        """Each feature's prevalence among this many pairs, its mean bar and its size."""
+        inside = self.feature >= 0
+        label, weight = self.feature[inside], self.centrality[inside]
         total = np.bincount(label, weight).astype(float)
         share = weight / total[label]
         birth = np.bincount(label, share * self.birth[inside]).astype(float)
@@ -60,18 +65,18 @@ class Graph:
 
     def members(self, feature: int) -> np.ndarray:
         """A feature's vertices, the most central first."""
-        vertices = np.flatnonzero(self.cluster == feature)
+        vertices = np.flatnonzero(self.feature == feature)
         return vertices[np.argsort(-self.centrality[vertices], kind="stable")]
 
     def centres(self) -> np.ndarray:
         """Each feature's most central vertex."""
-        order = np.lexsort((-self.centrality, self.cluster))
-        features = np.arange(self.cluster.max(initial=-1) + 1)
-        return order[np.searchsorted(self.cluster[order], features)]
+        order = np.lexsort((-self.centrality, self.feature))
+        features = np.arange(self.feature.max(initial=-1) + 1)
+        return order[np.searchsorted(self.feature[order], features)]
 
 
 def build_graph(barcodes: Sequence[np.ndarray], tiles: Sequence[Tile], affinity: str) -> Graph:
-    """The clustered graph. It does not depend on how the pairs were split into tiles."""
+    """The graph with its features. It does not depend on how the pairs were split into tiles."""
     sizes = [len(bars) for bars in barcodes]
     firsts, bars = np.cumsum([0, *sizes]), np.concatenate(barcodes)
     pairs, counts, matches = map(np.concatenate, zip(*tiles, strict=True))
@@ -87,12 +92,12 @@ def build_graph(barcodes: Sequence[np.ndarray], tiles: Sequence[Tile], affinity:
     matched[ends] = True
     edges, vertices = (np.cumsum(matched) - 1)[ends], np.flatnonzero(matched)
     sample = np.repeat(np.arange(len(sizes)), sizes)[vertices]
-    label = cluster(sample, edges, weights)
+    label = group(sample, edges, weights)
 
     a, b = label[edges].T
     inner = np.where((a == b) & (a >= 0), weights, 0)
     centrality = np.bincount(edges.ravel(), np.repeat(inner, 2), len(vertices)).astype(float)
-    # Features are the clusters of positive degree, numbered by falling degree.
+    # Features are the groups of positive degree, numbered by falling degree.
     degree = np.bincount(label + 1, centrality)
     ranked = np.argsort(-degree, kind="stable")[: np.count_nonzero(degree)]
     number = np.full(len(degree), -1)

@@ -1,77 +1,161 @@
-"""The options of an analysis, checked once, and their limits."""
+"""The options of an analysis, each defined once with its check and its help."""
 
+import inspect
+import json
 import math
 import os
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any, TypeVar
 
 import numpy as np
 
+from cmpi_widget.checks import check_rows, one_of, whole_number
+from cmpi_widget.geometry.metrics import Metric, metric_name
 from cmpi_widget.homology.matching import AFFINITIES
-from cmpi_widget.inputs.metrics import Metric, metric_name
+from cmpi_widget.workers import check_n_jobs
 
 MAX_SAMPLE_SIZE = {0: 10_000, 1: 10_000, 2: 2_000}  # by degree
 MAX_SAMPLES = 5_000
 MAX_RESOLUTION = 4_096
 SAMPLINGS = ("auto", "uniform", "even")
 _HOW_IT_RUNS = ("n_jobs", "executor", "checkpoint")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _option(
+    default: Any, kind: str, text: str, check: Callable[[Any, "Options"], Any] | None = None
+) -> Any:
+    """`check` is given the value and all the options, and returns the value's standard form."""
+    return field(default=default, metadata={"kind": kind, "help": text, "check": check})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Options:
-    """The keywords of `cmpi`, which describes them."""
+    """The keywords of `cmpi`. Docstrings, the command line and the controls are made from this."""
 
-    sample_size: int | str = "auto"
-    n_samples: int = 50
-    samples: Any = None
-    sampling: str = "auto"
-    degree: int = 1
-    metric: Metric = "euclidean"
-    pca: int | None = None
-    weights: Any = None
-    affinity: str = "A"
-    sigma: float | str = "auto"
-    resolution: int = 500
-    seed: int = 0
-    n_jobs: int = -1
-    executor: Any = None
-    checkpoint: str | os.PathLike | None = None
+    sample_size: int | str = _option(
+        "auto",
+        'int, "auto" or "paper"',
+        'Rows per sample, drawn with replacement. Larger samples see fainter features. "auto" '
+        'searches for a size that answers the question; "paper" is the paper\'s stopping rule.',
+        lambda size, options: _check_sample_size(size, check_degree(options.degree)),
+    )
+    n_samples: int = _option(
+        50,
+        "int",
+        "How many samples. Every pair of them is matched.",
+        lambda count, _: whole_number("n_samples", count, 2, MAX_SAMPLES),
+    )
+    samples: Any = _option(
+        None,
+        "list of arrays",
+        "The row numbers of each sample, in place of the random draw.",
+        lambda samples, options: _check_samples(samples, check_degree(options.degree)),
+    )
+    sampling: str = _option(
+        "auto",
+        '"auto", "uniform" or "even"',
+        '"uniform" is the paper\'s. "even" spreads each sample evenly over the cloud, whatever its '
+        'density. "auto" is uniform, unless the search finds that even samples show more.',
+        lambda sampling, _: one_of("sampling", sampling, SAMPLINGS),
+    )
+    degree: int = _option(
+        1,
+        "int",
+        "0 for clusters, 1 for loops, 2 for voids.",
+        lambda degree, _: check_degree(degree),
+    )
+    metric: Metric = _option(
+        "euclidean",
+        "str or callable",
+        'The distance between rows: one of scipy\'s, "precomputed", or a function of two points. '
+        '"diffusion" and "effective_resistance" see through heavy noise.',
+        lambda metric, _: metric_name(metric),
+    )
+    pca: int | None = _option(
+        None,
+        "int",
+        "How many principal components to keep before the metric is applied. If it is not given, "
+        "the search for a size still projects a shape that only noise in many columns hides.",
+        lambda count, _: whole_number("pca", count, 1),
+    )
+    weights: Any = _option(
+        None,
+        "array or filter",
+        "A radius per row, or a filter from `robust`, so that outlying rows enter late.",
+    )
+    affinity: str = _option(
+        "A",
+        '"A", "B", "C" or "D"',
+        'How a match is scored. "A" is the paper\'s equation 2; the rest also use image bars.',
+        lambda affinity, _: check_affinity(affinity),
+    )
+    sigma: float | str = _option(
+        "auto",
+        'float or "auto"',
+        "The width of the image's spots, in the data's units.",
+        lambda sigma, _: check_sigma(sigma),
+    )
+    resolution: int = _option(
+        500,
+        "int",
+        "The image's pixels a side.",
+        lambda pixels, _: whole_number("resolution", pixels, 1, MAX_RESOLUTION),
+    )
+    seed: int = _option(
+        0,
+        "int",
+        "Of the random samples. The same data and seed give the same result, wherever it runs.",
+        lambda seed, _: whole_number("seed", seed, 0),
+    )
+    n_jobs: int = _option(
+        -1,
+        "int",
+        "Worker processes. 1 is this thread; -1 is every core, if the job is long enough to gain.",
+        lambda count, _: check_n_jobs(count),
+    )
+    executor: Any = _option(
+        None,
+        "Executor or Client",
+        "Runs the pairs in place of the built-in pool, as on a Dask cluster.",
+    )
+    checkpoint: str | os.PathLike | None = _option(
+        None, "path", "A file that keeps finished pairs, from which the same call resumes."
+    )
 
     def __post_init__(self) -> None:
-        degree = check_degree(self.degree)
-        checked: dict[str, Any] = {
-            "degree": degree,
-            "n_samples": whole_number("n_samples", self.n_samples, 2, MAX_SAMPLES),
-            "resolution": whole_number("resolution", self.resolution, 1, MAX_RESOLUTION),
-            "seed": whole_number("seed", self.seed, 0),
-            "metric": metric_name(self.metric),
-            "affinity": check_affinity(self.affinity),
-            "sigma": check_sigma(self.sigma),
-        }
-        if not (isinstance(self.sample_size, str) and self.sample_size in ("auto", "paper")):
-            checked["sample_size"] = whole_number(
-                f'sample_size in degree {degree}, unless "auto" or "paper",',
-                self.sample_size,
-                fewest_points(degree),
-                MAX_SAMPLE_SIZE[degree],
-            )
-        if not isinstance(self.sampling, str) or self.sampling not in SAMPLINGS:
-            raise ValueError(f"sampling must be one of {SAMPLINGS}; got {self.sampling!r}.")
-        if self.pca is not None:
-            checked["pca"] = whole_number("pca", self.pca, 1)
+        for option in fields(self):
+            value, check = getattr(self, option.name), option.metadata["check"]
+            if check and not (value is None and option.default is None):
+                object.__setattr__(self, option.name, check(value, self))
         if self.samples is not None:
-            checked["samples"] = _check_samples(self.samples, degree)
-            checked["n_samples"] = len(checked["samples"])
-        if whole_number("n_jobs", self.n_jobs, -1024) == 0:
-            raise ValueError("n_jobs cannot be 0. Use 1 for this process, or -1 for every core.")
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+            object.__setattr__(self, "n_samples", len(self.samples))
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """The options among a public function's arguments, as from its `locals()`."""
+        return cls(**{name: value for name, value in arguments.items() if name in OPTIONS})
 
     def plain(self) -> dict[str, Any]:
         """What decides the result, as JSON values; functions and arrays are described in <>."""
-        names = (field.name for field in fields(self) if field.name not in _HOW_IT_RUNS)
-        return {name: _plain(getattr(self, name)) for name in names}
+        return {name: _plain(getattr(self, name)) for name in OPTIONS if name not in _HOW_IT_RUNS}
+
+
+OPTIONS = {option.name: option for option in fields(Options)}
+
+
+def documents_options(function: _Function) -> _Function:
+    """Replace the docstring's line `{options}` by the entries that the docstring lacks."""
+    text, entries = inspect.cleandoc(function.__doc__ or ""), []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name in OPTIONS and f"\n{name} : " not in text:
+            about, default = OPTIONS[name].metadata, parameter.default
+            usual = "optional" if default is None else f"default {json.dumps(default)}"
+            entries += [f"{name} : {about['kind']}, {usual}", f"    {about['help']}"]
+    function.__doc__ = text.replace("{options}", "\n".join(entries))
+    return function
 
 
 def _plain(value: Any) -> Any:
@@ -83,16 +167,6 @@ def _plain(value: Any) -> Any:
 def fewest_points(degree: int) -> int:
     """A Rips complex needs a cross-polytope's vertices to have a bar."""
     return 2 * degree + 2
-
-
-def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
-    span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-    message = f"{name} must be a whole number {span}; got {value!r}."
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise (ValueError if isinstance(value, str | Real) else TypeError)(message)
-    if not least <= int(value) <= most:
-        raise ValueError(message)
-    return int(value)
 
 
 def check_degree(degree: Any) -> int:
@@ -113,23 +187,11 @@ def check_sigma(sigma: Any) -> float | str:
     return float(sigma)
 
 
-def check_rows(name: str, rows: Any, n_rows: float = math.inf) -> np.ndarray:
-    """Row numbers as a new int64 array."""
-    array = np.asarray(rows)
-    if array.ndim != 1 or not array.size:
-        raise ValueError(
-            f"{name} must be a non-empty list of row numbers; got shape {array.shape}."
-        )
-    if array.dtype.kind not in "iu":
-        raise TypeError(
-            f"{name} must hold whole row numbers, not {array.dtype}. For a mask, use "
-            "np.flatnonzero(mask)."
-        )
-    if array.min() < 0 or array.max() >= n_rows:
-        bad = array.min() if array.min() < 0 else array.max()
-        last = "" if n_rows == math.inf else f" to {n_rows - 1}"
-        raise ValueError(f"{name} holds row {bad}, but rows are numbered from 0{last}.")
-    return array.astype(np.int64)
+def _check_sample_size(size: Any, degree: int) -> int | str:
+    if isinstance(size, str) and size in ("auto", "paper"):
+        return size
+    name = f'sample_size in degree {degree}, unless "auto" or "paper",'
+    return whole_number(name, size, fewest_points(degree), MAX_SAMPLE_SIZE[degree])
 
 
 def _check_samples(samples: Any, degree: int) -> tuple[np.ndarray, ...]:

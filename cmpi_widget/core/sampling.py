@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cmpi_widget.core.options import Options
-from cmpi_widget.inputs.metrics import Space
-from cmpi_widget.lanes import padded
+from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.kernels.lanes import padded
 
 _POOL = 8  # an even sample is picked from up to this many times its size
 

@@ -9,13 +9,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel
-from cmpi_widget.homology import loops
-from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.geometry.patches import Patch, Tabulated
+from cmpi_widget.homology.degrees import Degree, in_degree
 from cmpi_widget.homology.edges import Vertices, all_vertices, edges_among, sorted_edges
 from cmpi_widget.homology.matching import Deaths, last_overlap, pair_deaths
-from cmpi_widget.inputs.patches import Patch, Table
-from cmpi_widget.lanes import padded
+from cmpi_widget.kernels.compiled import kernel
+from cmpi_widget.kernels.lanes import padded
 
 Samples = Mapping[int, np.ndarray]
 
@@ -30,21 +29,24 @@ def summarise_samples(
     patch: Patch, samples: Samples, degree: int, seniority: Mapping[int, np.ndarray]
 ) -> dict[int, Any]:
     summarise = in_degree(degree).summarise
-    if degree == 0:
-        return {i: summarise(patch.square(rows), seniority[i]) for i, rows in samples.items()}
-    return {i: summarise(patch.square(rows)) for i, rows in samples.items()}
+    return {i: summarise(patch.square(rows), seniority[i]) for i, rows in samples.items()}
 
 
 def match_tile(
     patch: Patch, samples: Samples, degree: int, summaries: Mapping[int, Any], pairs: np.ndarray
 ) -> Tile:
-    images = in_degree(degree).images
+    homology = in_degree(degree)
+    images: Callable[..., list[Deaths]] = homology.images
     # An executor may deliver a table read-only, which numba would compile anew.
-    if isinstance(patch, Table) and not patch.matrix.flags.carray:
-        patch = Table(patch.matrix.copy())
+    if isinstance(patch, Tabulated) and not patch.matrix.flags.carray:
+        patch = Tabulated(patch.matrix.copy())
     limits = [last_overlap(summaries[i].bars, summaries[j].bars) for i, j in pairs.tolist()]
-    if degree == 1 and isinstance(patch, Table) and _overlap_much(patch, samples):
-        images = _presorted_images(patch, max(limits))
+    if (
+        homology.USES_SORTED_EDGES
+        and isinstance(patch, Tabulated)
+        and _overlap_much(patch, samples)
+    ):
+        images = _presorted_images(homology, patch, max(limits))
     found = [
         pair_deaths(*images(vertices, [(in_a, summaries[i]), (in_b, summaries[j])], limit))
         for limit, (i, j, vertices, in_a, in_b) in zip(
@@ -54,16 +56,18 @@ def match_tile(
     return Tile(pairs, np.array([len(matches) for matches in found]), np.concatenate(found))
 
 
-def _overlap_much(table: Table, samples: Samples) -> bool:
+def _overlap_much(table: Tabulated, samples: Samples) -> bool:
     """Whether picking a union's edges out of the whole table's is quicker than sorting them."""
     return len(samples) > 4 and len(table.matrix) < 5 * max(map(len, samples.values()))
 
 
 # Tiles that run in one process share a table, and so its edges up to some length.
-_SORTED: WeakKeyDictionary[Table, tuple[float, np.ndarray, np.ndarray]] = WeakKeyDictionary()
+_SORTED: WeakKeyDictionary[Tabulated, tuple[float, np.ndarray, np.ndarray]] = WeakKeyDictionary()
 
 
-def _presorted_images(table: Table, longest: float) -> Callable[..., list[Deaths]]:
+def _presorted_images(
+    homology: Degree, table: Tabulated, longest: float
+) -> Callable[..., list[Deaths]]:
     matrix = table.matrix
     if table not in _SORTED or _SORTED[table][0] < longest:
         order = sorted_edges(all_vertices(matrix), longest)
@@ -74,7 +78,7 @@ def _presorted_images(table: Table, longest: float) -> Callable[..., list[Deaths
         edges = edges_among(
             order[: lengths.searchsorted(limit, "right")], len(matrix), vertices.rows
         )
-        return loops.images(vertices, members, limit, edges)
+        return homology.images(vertices, members, limit, edges)
 
     return images
 
@@ -87,7 +91,7 @@ def _unions(
     patch: Patch, samples: Samples, pairs: np.ndarray
 ) -> Iterator[tuple[int, int, Vertices, np.ndarray, np.ndarray]]:
     """Each pair, its union and its samples' vertices there. The matrix is reused by the next."""
-    if isinstance(patch, Table):
+    if isinstance(patch, Tabulated):
         matrix = patch.matrix
         for i, j in pairs.tolist():
             a, b = samples[i], samples[j]

@@ -4,9 +4,9 @@ A shape lies in the first few of `dim` columns. `noise` is the standard deviatio
 noise added to every column. `seed` is an integer or a numpy Generator.
 """
 
-from numbers import Integral
-
 import numpy as np
+
+from cmpi_widget.checks import whole_number
 
 Seed = int | np.random.Generator | None
 
@@ -61,7 +61,7 @@ def clusters(
 ) -> np.ndarray:
     """Gaussian clusters at the corners of a k-gon with sides of 1. Row i is in cluster i % k."""
     rng = _generator(n, seed)
-    _check_count("k", k, 1)
+    whole_number("k", k, 1)
     headings = 2 * np.pi * np.arange(k) / k
     corners = np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
     return _embed((corners - corners.mean(axis=0))[np.arange(n) % k], dim, noise, rng)
@@ -74,13 +74,8 @@ def add_noise(points: np.ndarray, noise: float, rng: np.random.Generator) -> np.
     return points + rng.normal(0, noise, points.shape)
 
 
-def _check_count(name: str, value: int, least: int) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
-
-
 def _generator(n: int, seed: Seed) -> np.random.Generator:
-    _check_count("n", n, 1)
+    whole_number("n", n, 1)
     return np.random.default_rng(seed)
 
 
@@ -90,5 +85,5 @@ def _unit_circle(n: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _embed(points: np.ndarray, dim: int, noise: float, rng: np.random.Generator) -> np.ndarray:
-    _check_count("dim", dim, points.shape[1])
+    whole_number("dim", dim, points.shape[1])
     return add_noise(np.pad(points, [(0, 0), (0, dim - points.shape[1])]), noise, rng)

@@ -1,1 +1,1 @@
-"""Still figures and the HTML report. Arrays and tables in."""
+"""Still figures and the HTML report."""

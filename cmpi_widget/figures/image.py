@@ -1,17 +1,26 @@
 """A persistence or prevalence image as a still figure."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cmpi_widget.core.surface import Surface
 from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PERSISTENT, PREVALENT
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+class Image(Surface):
+    """An image on the birth-persistence plane, which can draw itself."""
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the image with its row sums and colour bar, in `ax` or in a new figure."""
+        return plot_image(self, ax)
+
+
 def plot_image(
-    image: Any, ax: "Axes | None" = None, *, colour_map: str = COLOUR_MAPS[0], key: bool = True
+    image: Surface, ax: "Axes | None" = None, *, colour_map: str = COLOUR_MAPS[0], key: bool = True
 ) -> "Axes":
     """Draw an image with its row sums and colour bar inside `ax`, or in a new figure.
 
@@ -55,7 +64,7 @@ def plot_image(
     return ax
 
 
-def row_heights(image: Any) -> np.ndarray:
+def row_heights(image: Surface) -> np.ndarray:
     """The persistence at the middle of each row of pixels."""
     borders = np.linspace(image.extent[2], image.extent[3], len(image.values) + 1)
     return (borders[:-1] + borders[1:]) / 2

@@ -2,13 +2,16 @@
 
 import base64
 from html import escape
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from cmpi_widget.core.record import Record
 from cmpi_widget.figures.style import featured
 from cmpi_widget.figures.summary import RANKED, plot_result
 from cmpi_widget.figures.tables import table_csv, table_html
+from cmpi_widget.meaning.places import Places
+from cmpi_widget.verdict.answer import answer, description
 
 _MOST_CYCLES, _MOST_LABELS = 10, 8
 _PAGE = """<!doctype html>
@@ -44,22 +47,22 @@ that have the feature.</p>
 """
 
 
-def report_html(result: Any, title: str = "Cross-matched prevalence") -> str:
+def report_html(record: Record, places: Places, title: str = "Cross-matched prevalence") -> str:
     from cmpi_widget.figures.canvas import figure_bytes
 
-    figure = plot_result(result)
+    figure = plot_result(record, places)
     figure.suptitle("")  # the page states the answer
-    features = result.features.rename_axis("feature")
-    options = (f"{name}={value!r}" for name, value in result.options.items() if value is not None)
+    features = pd.DataFrame(record.feature_columns()).rename_axis("feature")
+    options = (f"{name}={value!r}" for name, value in record.options.items() if value is not None)
     return _PAGE.format(
         title=escape(title),
-        answer=escape(result.answer),
-        data="<br>".join(map(escape, result.description)),
+        answer=escape(answer(record)),
+        data="<br>".join(map(escape, description(record))),
         figure=_data_address("image/png", figure_bytes(figure, "png", dpi=150)),
         table=table_html(features.head(RANKED).rename_axis(index=None, columns="feature")),
         csv=_data_address("text/csv", table_csv(features).encode()),
         count=len(features),
-        cycles=_cycles(result, featured(result, None)[:_MOST_CYCLES]),
+        cycles=_cycles(places, featured(record, None)[:_MOST_CYCLES]),
         options=escape(", ".join(options)),
     )
 
@@ -68,15 +71,15 @@ def _data_address(media_type: str, contents: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(contents).decode()}"
 
 
-def _cycles(result: Any, features: list[int]) -> str:
+def _cycles(places: Places, features: list[int]) -> str:
     """Where each feature lies: the rows on its cycle, with their labels."""
     sections = []
     for feature in features:
-        rows = list(dict.fromkeys(result.cycle(feature).ravel().tolist()))
-        if (labels := result.layout.labels) is None:
+        rows = list(dict.fromkeys(places.cycle(feature).ravel().tolist()))
+        if (labels := places.layout.labels) is None:
             listing = f"<p>{', '.join(map(str, rows))}</p>"
         else:
-            shown = labels.iloc[np.searchsorted(result.layout.rows, rows), :_MOST_LABELS]
+            shown = labels.iloc[np.searchsorted(places.layout.rows, rows), :_MOST_LABELS]
             listing = table_html(shown.set_axis(rows).rename_axis(columns="row"))
         summary = f"Feature {feature}: {len(rows)} rows, counted from 0"
         sections.append(f"<details><summary>{summary}</summary>{listing}</details>")

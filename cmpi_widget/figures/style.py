@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from cmpi_widget.core.record import Record
+
 # Okabe and Ito's colour-blind-safe set, with Tol's wine for their yellow, which fades on white.
 FEATURE_COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#AA4499")
 FAINT = "#9AA0A6"
@@ -12,7 +14,6 @@ PREVALENT = "#3D9BE9"
 PERSISTENT = "#E8613C"
 COLOUR_MAPS = ("magma", "viridis", "cividis", "Blues", "Greys")
 COMPONENTS = ("component 1", "component 2")
-FEATURE_NOUNS = ("cluster", "loop", "void")
 
 
 def feature_colours(features: Any) -> np.ndarray:
@@ -22,11 +23,11 @@ def feature_colours(features: Any) -> np.ndarray:
     return np.array([*FEATURE_COLOURS, FAINT])[np.where(leading, numbers, -1)]
 
 
-def featured(result: Any, selected: int | None) -> list[int]:
+def featured(record: Record, selected: int | None) -> list[int]:
     """The features to draw on the cloud: the selected one, or else the leading significant ones."""
     if selected is not None:
         return [selected]
-    return np.flatnonzero(result.features["significant"])[: len(FEATURE_COLOURS)].tolist()
+    return list(record.verdict.significant[: len(FEATURE_COLOURS)])
 
 
 def simplex_edges(simplices: np.ndarray) -> np.ndarray:
@@ -36,11 +37,11 @@ def simplex_edges(simplices: np.ndarray) -> np.ndarray:
     return np.unique(np.sort(edges, axis=1), axis=0)
 
 
-def sample_bars(result: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def sample_bars(record: Record) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every bar of every sample: (k, 2) births and deaths, its sample, and its feature or -1."""
-    counts = [len(bars) for bars in result.barcodes]
+    counts = [len(bars) for bars in record.barcodes]
     starts = np.cumsum([0, *counts])
     features = np.full(starts[-1], -1)
-    features[starts[result.graph.sample] + result.graph.bar] = result.graph.cluster
-    bars = np.concatenate([np.empty((0, 2)), *result.barcodes])
+    features[starts[record.graph.sample] + record.graph.bar] = record.graph.feature
+    bars = np.concatenate([np.empty((0, 2)), *record.barcodes])
     return bars, np.repeat(np.arange(len(counts)), counts), features

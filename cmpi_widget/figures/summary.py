@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cmpi_widget.core.record import Record
+from cmpi_widget.core.surface import Surface
 from cmpi_widget.figures.image import plot_image
 from cmpi_widget.figures.style import (
     COLOUR_MAPS,
@@ -16,6 +18,8 @@ from cmpi_widget.figures.style import (
     sample_bars,
     simplex_edges,
 )
+from cmpi_widget.meaning.places import Places
+from cmpi_widget.verdict.answer import answer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +31,12 @@ _MOST_VECTOR_DOTS = 5000
 
 
 def plot_result(
-    result: Any, *, selected: int | None = None, colour_map: str = COLOUR_MAPS[0], scene: Any = None
+    record: Record,
+    places: Places,
+    *,
+    selected: int | None = None,
+    colour_map: str = COLOUR_MAPS[0],
+    scene: Any = None,
 ) -> "Figure":
     """Four panels under the result's answer.
 
@@ -38,11 +47,11 @@ def plot_result(
 
     figure = new_figure(9.6, 7.2)
     (image, cloud), (diagrams, ranking) = figure.subplots(2, 2)
-    figure.suptitle(textwrap.fill(result.answer, 105), x=0.01, ha="left", parse_math=False)
-    plot_image(result.image, image, colour_map=colour_map)
-    _plot_cloud(result, featured(result, selected), scene, cloud)
-    _plot_diagrams(result, diagrams)
-    _plot_ranking(result.features, ranking)
+    figure.suptitle(textwrap.fill(answer(record), 105), x=0.01, ha="left", parse_math=False)
+    plot_image(Surface.showing(record), image, colour_map=colour_map)
+    _plot_cloud(places, featured(record, selected), scene, cloud)
+    _plot_diagrams(record, diagrams)
+    _plot_ranking(record, ranking)
     titles = {
         image: "Cross-matched prevalence image",
         cloud: "Cloud",
@@ -60,17 +69,17 @@ def _plot_dots(ax: "Axes", points: np.ndarray, colour: str, size: float, alpha: 
     ax.plot(*points.T, "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=many)
 
 
-def _plot_cloud(result: Any, features: list[int], scene: Any, ax: "Axes") -> None:
+def _plot_cloud(places: Places, features: list[int], scene: Any, ax: "Axes") -> None:
     from matplotlib.collections import LineCollection
 
     def place(rows: np.ndarray) -> np.ndarray:
         if scene is not None:
             return scene.place(rows)
-        return result.layout.positions[np.searchsorted(result.layout.rows, rows)]
+        return places.layout.positions[np.searchsorted(places.layout.rows, rows)]
 
-    _plot_dots(ax, result.layout.positions if scene is None else scene.points, FAINT, 3, 0.5)
+    _plot_dots(ax, places.layout.positions if scene is None else scene.points, FAINT, 3, 0.5)
     for feature, colour in zip(features, feature_colours(features), strict=True):
-        cycle = result.cycle(feature)
+        cycle = places.cycle(feature)
         sides = place(simplex_edges(cycle).ravel()).reshape(-1, 2, 2)
         width = 2 if cycle.shape[1] == 2 else 0.6
         ax.add_collection(LineCollection(list(sides), colors=colour, linewidths=width, zorder=3))
@@ -82,8 +91,8 @@ def _plot_cloud(result: Any, features: list[int], scene: Any, ax: "Axes") -> Non
     ax.set_ylabel(names[1], parse_math=False)
 
 
-def _plot_diagrams(result: Any, ax: "Axes") -> None:
-    bars, _, features = sample_bars(result)
+def _plot_diagrams(record: Record, ax: "Axes") -> None:
+    bars, _, features = sample_bars(record)
     colours = feature_colours(features)
     _plot_dots(ax, bars[colours == FAINT], FAINT, 3, 0.4)
     for colour in reversed(FEATURE_COLOURS):
@@ -93,9 +102,9 @@ def _plot_diagrams(result: Any, ax: "Axes") -> None:
     ax.set(xlabel="birth", ylabel="death")
 
 
-def _plot_ranking(features: Any, ax: "Axes") -> None:
-    leaders = features.head(RANKED)
-    numbers = np.arange(len(leaders))
+def _plot_ranking(record: Record, ax: "Axes") -> None:
+    leaders = {name: column[:RANKED] for name, column in record.feature_columns().items()}
+    numbers = np.arange(min(record.n_features, RANKED))
     bars = ax.bar(numbers, leaders["prevalence"], color=list(feature_colours(numbers)) or None)
     for bar, significant in zip(bars, leaders["significant"], strict=True):
         bar.set_alpha(1 if significant else 0.4)

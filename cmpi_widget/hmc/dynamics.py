@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted, register_jitable
 
-from cmpi_widget.compiled import kernel
+from cmpi_widget.kernels.compiled import kernel
 
 Function = Callable[[np.ndarray], Any]
 

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cmpi_widget import workers
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import require_positive, whole_number
 from cmpi_widget.hmc import checks, dynamics
 from cmpi_widget.hmc.chain import Chain, Settings, invert
 from cmpi_widget.hmc.dynamics import Flow, Function
 from cmpi_widget.hmc.result import Chains, Draws
-from cmpi_widget.inputs.scalars import require_positive
 
 # Chains run in turns of this length, so that progress shows and an interrupt frees the workers.
 _TURN_SECONDS = 0.5

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from cmpi_widget.compiled import kernel, step
+from cmpi_widget.checks import require_positive
 from cmpi_widget.hmc.dynamics import Function
-from cmpi_widget.inputs.scalars import require_positive
+from cmpi_widget.kernels.compiled import kernel, step
 
 
 class _Shells(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel, step
-from cmpi_widget.homology.bits import float_bits, highest_bit, lowest_bit
-from cmpi_widget.lanes import LANES, at_most, load, repeated
+from cmpi_widget.kernels.bits import float_bits, highest_bit, lowest_bit
+from cmpi_widget.kernels.compiled import kernel, step
+from cmpi_widget.kernels.lanes import LANES, at_most, load, repeated
 
 MAX_VERTICES = 2**15 - 1
 # Lengths that are equal on paper, as in a grid of step 0.1, differ by about this share.

@@ -8,10 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.compiled import inlined, kernel, step
-from cmpi_widget.homology.bits import highest_bit, lowest_bit
 from cmpi_widget.homology.trees import root
-from cmpi_widget.lanes import BITS, LANES, aligned, load, occupied, only_bit, repeated, store
+from cmpi_widget.kernels.bits import highest_bit, lowest_bit
+from cmpi_widget.kernels.compiled import inlined, kernel, step
+from cmpi_widget.kernels.lanes import (
+    BITS,
+    LANES,
+    aligned,
+    load,
+    occupied,
+    only_bit,
+    repeated,
+    store,
+)
 
 TREE, BIRTH = -1, -2  # in place of an apex
 _PROBES = 5

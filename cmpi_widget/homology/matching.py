@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel
+from cmpi_widget.kernels.compiled import kernel
 
 AFFINITIES = ("A", "B", "C", "D")
 

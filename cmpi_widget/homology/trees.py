@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel, step
-from cmpi_widget.homology.bits import float_bits
 from cmpi_widget.homology.edges import Vertices, length
+from cmpi_widget.kernels.bits import float_bits
+from cmpi_widget.kernels.compiled import kernel, step
 
 _WIDTH = 21  # bits for a vertex, three to a word; no matrix of more vertices fits in memory
 _FIELD, _LARGEST = 2**_WIDTH - 1, 2**63 - 1

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmpi_widget import workers
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import whole_number
 from cmpi_widget.homology.cech import cech_barcodes, require_tractable
 from cmpi_widget.invariance.distributions import as_points, draw
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.files.intake import as_cloud
 
 
 def as_points(X: Any) -> np.ndarray:

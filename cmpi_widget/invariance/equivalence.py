@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
-from cmpi_widget.inputs.scalars import require_positive
+from cmpi_widget.checks import require_positive, whole_number
 from cmpi_widget.invariance.distributions import density, draw
 
 _REACH = 3.5  # of the double-exponential substitutions: 1e-22 from an end, or 2e11 spreads away

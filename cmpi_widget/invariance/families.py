@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from cmpi_widget.inputs.scalars import require_positive
+from cmpi_widget.checks import require_positive
 
 
 def shifted_gaussian(theta: float) -> Any:

@@ -13,12 +13,7 @@ from cmpi_widget.privacy.edge_lists import read_graph
 from cmpi_widget.privacy.embedding import Embedding, debias, spectral_embedding
 from cmpi_widget.privacy.generators import block_model, dot_product_graph, flipped_positions
 from cmpi_widget.privacy.graphs import adjacency_matrix
-from cmpi_widget.privacy.mechanisms import (
-    PrivacyWarning,
-    edge_flip,
-    flip_probability,
-    laplace_flip,
-)
+from cmpi_widget.privacy.mechanisms import PrivacyWarning, edge_flip, flip_probability, laplace_flip
 from cmpi_widget.privacy.shape import Shape, graph_shape, tomato
 
 __all__ = [

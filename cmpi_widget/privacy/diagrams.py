@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import check_bars, whole_number
 
 _FLOOR = 0.05  # of the largest finite death: births at zero have no logarithm
 _PRECISION = 1e-9  # of the bisection, relative to the longest bar
@@ -94,12 +94,5 @@ def _longest(bars: np.ndarray, keep: int | None) -> tuple[np.ndarray, float]:
 
 
 def _finite_bars(bars: Any) -> np.ndarray:
-    bars = np.asarray(bars, dtype=np.float64)
-    if not bars.size:
-        return np.empty((0, 2))
-    if bars.shape[1:] != (2,) or not (bars[:, 0] <= bars[:, 1]).all():
-        raise ValueError(
-            f"A barcode is a (k, 2) array of births and deaths, with no NaN and no death before "
-            f"its birth; this has shape {bars.shape}."
-        )
+    bars = check_bars(bars)
     return bars[np.isfinite(bars).all(axis=1) & (bars[:, 0] < bars[:, 1])]

@@ -90,7 +90,7 @@ def _named_ends(names: list[Any]) -> list[Any] | None:
 
 
 def _pick(frame: Any, columns: Sequence[Any]) -> Any:
-    from cmpi_widget.inputs.tables import positions
+    from cmpi_widget.files.tables import positions
 
     if isinstance(columns, str) or len(columns) != 2:
         raise ValueError(f"columns must name the two ends of an edge, not {columns!r}.")
@@ -119,7 +119,7 @@ def _require_simple(rest: Any) -> None:
 def _read_frame(path: Path, header: bool | None, encoding: str | None) -> Any:
     import pandas as pd
 
-    from cmpi_widget.inputs.text import read_cells
+    from cmpi_widget.files.text import read_cells
 
     rows = read_cells(path, encoding)
     if not rows or len(rows[0]) < 2:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from cmpi_widget.compiled import kernel
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import whole_number
+from cmpi_widget.kernels.compiled import kernel
 from cmpi_widget.privacy.graphs import Network, as_network
 from cmpi_widget.privacy.mechanisms import flip_probability
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cmpi_widget.core.options import whole_number
-from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.checks import whole_number
+from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.privacy.mechanisms import flip_probability
 
 _ROUNDING = 1e-12

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
-from cmpi_widget.inputs.scalars import require_positive
+from cmpi_widget.checks import require_positive, whole_number
 from cmpi_widget.privacy.graphs import as_network, tiles
 
 _LARGEST_EPSILON = 200  # beyond it, either mechanism's probability is far below 2⁻⁶⁴

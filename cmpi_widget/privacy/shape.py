@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import whole_number
+from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.homology.cech import cech_barcodes
-from cmpi_widget.inputs.cloud import as_cloud
 from cmpi_widget.privacy.diagrams import ShiftedDistance, log_diagrams, shift_invariant_distance
 from cmpi_widget.privacy.embedding import Embedding, spectral_embedding
 

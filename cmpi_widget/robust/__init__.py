@@ -5,7 +5,7 @@ weight a Rips filtration, in `weighted_barcode` or in `cmpi(weights=...)`.
 """
 
 from cmpi_widget.robust.bands import Band, confidence_band
-from cmpi_widget.robust.comparison import add_clutter
+from cmpi_widget.robust.clutter import add_clutter
 from cmpi_widget.robust.densities import kde, robust_kde
 from cmpi_widget.robust.distances import distance, distance_to_measure
 from cmpi_widget.robust.filter import Filter

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import whole_number
 from cmpi_widget.robust.arguments import fraction
 from cmpi_widget.robust.filter import Filter
 from cmpi_widget.robust.grids import Grid, persistence, sample_grid

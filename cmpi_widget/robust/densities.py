@@ -6,9 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from cmpi_widget.inputs.cloud import Cloud, as_cloud
+from cmpi_widget.checks import one_of
+from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.robust import reweighting
-from cmpi_widget.robust.arguments import bandwidth, one_of
+from cmpi_widget.robust.arguments import bandwidth
 from cmpi_widget.robust.filter import Axes, Filter, builder, padded_box
 from cmpi_widget.robust.gaussians import add_on_grid, sums_at
 from cmpi_widget.robust.gram import gram_matrix

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
-from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.checks import whole_number
+from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.robust.arguments import fraction
 from cmpi_widget.robust.filter import Filter, builder
 from cmpi_widget.robust.neighbours import nearest, thinned

@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from cmpi_widget.inputs.cloud import Cloud, as_cloud
+from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.robust.neighbours import default_sigma, typical_radius
 
 Axes = Sequence[np.ndarray]

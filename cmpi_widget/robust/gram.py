@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array, eye_array
 
-from cmpi_widget.inputs.cloud import Cloud
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.robust.gaussians import gaussian, outer_sum
 from cmpi_widget.robust.neighbours import close_pairs, count_pairs, squared_tiles
 

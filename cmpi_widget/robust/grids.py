@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
+from cmpi_widget.checks import whole_number
 from cmpi_widget.robust.filter import Axes, Filter, require_filter
 
 MAX_CELLS = 1 << 24  # of every dimension: 2048² or 128³ nodes

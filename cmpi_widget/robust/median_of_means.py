@@ -13,9 +13,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from cmpi_widget.compiled import kernel
-from cmpi_widget.core.options import whole_number
-from cmpi_widget.inputs.cloud import Cloud, as_cloud
+from cmpi_widget.checks import whole_number
+from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.kernels.compiled import kernel
 from cmpi_widget.robust import neighbours
 from cmpi_widget.robust.arguments import bandwidth
 from cmpi_widget.robust.filter import Axes, Filter, builder

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from cmpi_widget.inputs.cloud import Cloud
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.robust.search import nearest_by_walking
 
 TREE_COLUMNS = 8  # beyond this, a tree visits most points anyway

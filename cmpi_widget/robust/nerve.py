@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import coo_matrix
 
-from cmpi_widget.core.options import check_degree, whole_number
-from cmpi_widget.inputs.scalars import require_positive
+from cmpi_widget.checks import require_positive, whole_number
+from cmpi_widget.core.options import check_degree
 from cmpi_widget.robust.densities import Density
 from cmpi_widget.robust.grids import longest_first
 from cmpi_widget.robust.neighbours import close_pairs, count_pairs, neighbour_distance

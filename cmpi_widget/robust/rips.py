@@ -4,12 +4,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from cmpi_widget.core.barcodes import filtration_bars, require_sweep
+from cmpi_widget.checks import require_positive
 from cmpi_widget.core.filtration import Filtration, Weighted
 from cmpi_widget.core.options import check_degree
+from cmpi_widget.files.intake import as_space
+from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.homology.weighted import kernel_lengths, weighted_lengths
-from cmpi_widget.inputs.metrics import Metric, Space
-from cmpi_widget.inputs.scalars import require_positive
+from cmpi_widget.paper.barcodes import filtration_bars, require_sweep
 from cmpi_widget.robust.grids import longest_first
 from cmpi_widget.robust.neighbours import spans, typical_radius
 
@@ -35,7 +36,7 @@ def weighted_barcode(
         raise ValueError(f"p must be 1, 2 or np.inf; got {p!r}.")
     if weights is None:
         raise TypeError("weights must be radii or a filter function. Without any, use cw.barcode.")
-    space = Space(X, metric="euclidean" if metric in (None, "kernel") else cast(Metric, metric))
+    space = as_space(X, metric="euclidean" if metric in (None, "kernel") else cast(Metric, metric))
     require_sweep(len(space), check_degree(degree))
     rows = np.arange(len(space))
     weighted = cast(Weighted, Filtration(space, weights).restrict(rows))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
-from cmpi_widget.compiled import kernel, step
+from cmpi_widget.kernels.compiled import kernel, step
 
 
 def nearby_groups(points: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:

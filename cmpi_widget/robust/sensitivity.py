@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cmpi_widget.core.options import whole_number
-from cmpi_widget.inputs.cloud import as_cloud
-from cmpi_widget.robust.arguments import one_of
+from cmpi_widget.checks import one_of, whole_number
+from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.robust.filter import Filter, require_filter
 from cmpi_widget.robust.grids import bottleneck, grid_axes, grid_barcode
 from cmpi_widget.robust.median_of_means import mom_distance, mom_kernel_distance

@@ -2,14 +2,17 @@
 
 from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.memory import available_memory, require_memory
-from cmpi_widget.workers.pool import is_warm, shut_down, warm_up
-from cmpi_widget.workers.progress import progress_bar
+from cmpi_widget.workers.pool import check_n_jobs, is_warm, shut_down, warm_up
+from cmpi_widget.workers.progress import Progress, finish, progress_bar
 from cmpi_widget.workers.streaming import Cancelled, WorkerLost, stream, worker_count
 
 __all__ = [
     "Cancelled",
+    "Progress",
     "WorkerLost",
     "available_memory",
+    "check_n_jobs",
+    "finish",
     "interruptible",
     "is_warm",
     "progress_bar",

@@ -12,8 +12,9 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from importlib import import_module
-from numbers import Integral
 from typing import Any
+
+from cmpi_widget.checks import whole_number
 
 IDLE_SECONDS = 300.0
 # How long the tasks of a cancelled job may go on before their workers are killed.
@@ -24,10 +25,15 @@ _ONE_THREAD = {
 }
 
 
+def check_n_jobs(n_jobs: Any) -> int:
+    if whole_number("n_jobs", n_jobs, -1024) == 0:
+        raise ValueError("n_jobs cannot be 0. Use 1 for this process, or -1 for every core.")
+    return int(n_jobs)
+
+
 def process_count(n_jobs: int) -> int:
     """The processes that `n_jobs` asks for: -1 is every usable CPU, -2 all but one, and so on."""
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be a number of processes, or -1 for all; got {n_jobs!r}.")
+    n_jobs = check_n_jobs(n_jobs)
     if n_jobs == 1 or multiprocessing.current_process().daemon:  # a daemon may have no children
         return 1
     if n_jobs < 0 and multiprocessing.parent_process():  # an outer pool has the CPUs already

@@ -1,6 +1,10 @@
-"""The progress bar of a blocking call."""
+"""A run is a generator of `Progress`. A blocking call drives it to its end under a bar."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
+
+from cmpi_widget.workers.interrupts import interruptible
 
 _QUIET_SECONDS = 2.0
 
@@ -20,3 +24,25 @@ def progress_bar(total: int | None, progress: bool | str = "auto", description: 
         delay=_QUIET_SECONDS if automatic else 0,
         leave=not automatic,
     )
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a run is. `result()` is the result so far, and is None before the first."""
+
+    stage: str
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+    finished: bool = False
+    result: Callable[[], Any] = lambda: None
+
+
+def finish(steps: Iterable[Progress], progress: bool | str = "auto") -> Any:
+    """Drive a run to its end under a progress bar, and return its result."""
+    with interruptible(), progress_bar(None, progress, "") as bar:
+        for step in steps:
+            bar.set_description_str(step.stage, refresh=False)
+            bar.total = step.total
+            bar.update(step.done - bar.n)
+    return step.result()

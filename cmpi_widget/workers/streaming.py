@@ -52,22 +52,27 @@ def stream(
     n_jobs: int = -1,
     executor: Any = None,
     cancel: Event | None = None,
+    first_here: bool = False,
 ) -> Generator[tuple[int, Any], None, None]:
     """Yield (index, function(*task)) for every task, once each, in the order they finish.
 
     Tasks run on `executor` if one is given, else on the shared pool, or in this thread if there
     is one worker. A task whose worker is killed runs again, so `function` should be pure.
     Setting `cancel` raises `Cancelled`. Closing the generator abandons the remaining tasks.
+
+    With `first_here`, the pool's first task runs in this thread, so that kernels compile once and
+    not in each worker.
     """
     size = worker_count(n_jobs, executor)
     waiting = (_Task(index, partial(function, *task)) for index, task in enumerate(tasks))
-    if executor is None and size == 1:
-        for task in waiting:
+    if executor is None:
+        for task in islice(waiting, None if size == 1 else int(first_here)):
             _raise_if_cancelled(cancel)
             with interruptible():
                 result = task.call()
             yield task.number, result
-        return
+        if size == 1:
+            return
 
     place = _OnPool(size) if executor is None else _OnExecutor(executor, n_jobs, size)
     in_flight: dict[Future, _Task] = {}

@@ -6,9 +6,9 @@ from scipy.spatial.distance import cdist
 
 import cmpi_widget as cw
 from cmpi_widget.core.elders import prim_seniority
+from cmpi_widget.files.intake import as_space
 from cmpi_widget.homology.edges import all_vertices
 from cmpi_widget.homology.trees import prim_order, spanning_tree
-from cmpi_widget.inputs.metrics import Space
 from tests import references
 from tests.references import in_order
 
@@ -17,7 +17,7 @@ from tests.references import in_order
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 def test_seniority_from_blocks_is_prims_order_on_the_whole_matrix(n, metric):
     points = np.random.default_rng(n).integers(0, 12, (n, 3)).astype(float)
-    job = prim_seniority(Space(points, metric=metric).restrict(np.arange(n)), n)
+    job = prim_seniority(as_space(points, metric=metric).restrict(np.arange(n)), n)
     with pytest.raises(StopIteration) as finished:
         while True:
             next(job)

@@ -14,8 +14,8 @@ import pytest
 
 import cmpi_widget as cw
 from cmpi_widget import workers
+from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.core import cost, crossmatch
-from cmpi_widget.core.analysis import Analysis
 from cmpi_widget.core.options import Options
 
 pytestmark = pytest.mark.slow
@@ -50,7 +50,7 @@ def run_and_kill(worker_id, **options):
             victim.kill()
             victim = None
     assert victim is None
-    return step.result()
+    return cw.Result(step.result())
 
 
 def test_the_default_pool(local):
@@ -97,7 +97,7 @@ def test_many_workers_get_longer_tiles(local, monkeypatch):
     def tiles(executor):
         with executor:
             steps = list(Analysis(X).run(Options(executor=executor, **JOB)))
-        assert_same(steps[-1].result(), local)
+        assert_same(cw.Result(steps[-1].result()), local)
         return len({step.done for step in steps})
 
     short = tiles(ThreadPoolExecutor(3))
@@ -120,7 +120,8 @@ def program(body):
     """A script, with no __main__ guard, that knows X and JOB."""
     prelude = f"""
 import os, signal, cmpi_widget as cw
-from cmpi_widget.core import cost, analysis, options
+from cmpi_widget.core import cost, options
+from cmpi_widget.analysis import pipeline as analysis
 cost.tile_side = lambda seconds: 3
 X, JOB = cw.datasets.circle(20_000, dim=5, noise=0.2), {JOB}
 """
@@ -139,7 +140,7 @@ for step in analysis.Analysis(X).run(options.Options(n_jobs=1, checkpoint={str(p
 
     steps = list(Analysis(X).run(Options(n_jobs=2, checkpoint=path, **JOB)))
     assert next(step.done for step in steps if step.done) > 150
-    assert_same(steps[-1].result(), local)
+    assert_same(cw.Result(steps[-1].result()), local)
     assert_same(cw.cmpi(X, n_jobs=1, checkpoint=path, **JOB), local)
 
     with pytest.raises(ValueError, match="other data"):

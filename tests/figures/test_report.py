@@ -28,7 +28,7 @@ def test_the_report_is_whole_and_labels_stay_text():
     frame = pd.DataFrame(cw.datasets.circle(300), columns=["x", MARKUP])
     frame[f"{MARKUP}name"] = [f"{MARKUP}{row}" for row in range(300)]
     result = cw.cmpi(frame, sample_size=60, n_samples=12, n_jobs=1)
-    page = Page(report_html(result, MARKUP))
+    page = Page(report_html(result.record, result.places, MARKUP))
 
     assert {MARKUP, result.answer, f"Coordinates: x, {MARKUP}.", f"{MARKUP}name"} <= {*page.texts}
     assert {f"{MARKUP}{row}" for row in result.cycle(0).ravel()} <= {*page.texts}
@@ -41,4 +41,4 @@ def test_the_report_is_whole_and_labels_stay_text():
 def test_a_result_with_no_features_has_a_report():
     line = np.linspace(0, 1, 100)[:, None]
     result = cw.cmpi(line, sample_size=20, n_samples=4, n_jobs=1)
-    assert result.answer in Page(report_html(result)).texts
+    assert result.answer in Page(report_html(result.record, result.places)).texts

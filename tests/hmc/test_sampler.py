@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from cmpi_widget import cmpi, hmc, workers
+from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.hmc import sampler
-from cmpi_widget.inputs.cloud import as_cloud
 
 FIXED = {"duration": 12, "step_size": 0.3, "friction": 0.8, "warmup": 0}
 

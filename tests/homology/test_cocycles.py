@@ -3,8 +3,9 @@ import pytest
 from ripser import ripser
 from scipy.spatial.distance import pdist, squareform
 
-from cmpi_widget.homology import circular, loops
-from cmpi_widget.homology.cocycles import integer_cocycles
+from cmpi_widget.homology.loops import barcode as loops
+from cmpi_widget.homology.loops import circular
+from cmpi_widget.homology.loops.cocycles import integer_cocycles
 
 
 @pytest.mark.parametrize("seed", range(30))

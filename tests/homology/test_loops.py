@@ -3,8 +3,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import cmpi_widget as cw
-from cmpi_widget.homology import annotations, loops
 from cmpi_widget.homology.edges import Vertices, all_vertices, edges_among, sorted_edges
+from cmpi_widget.homology.loops import annotations
+from cmpi_widget.homology.loops import barcode as loops
 from tests import references as ref
 from tests.references import KINDS, in_order, restrict, small_cloud
 

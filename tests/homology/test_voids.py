@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from cmpi_widget.homology import flow, voids
 from cmpi_widget.homology.edges import Vertices
 from cmpi_widget.homology.matching import pair_deaths
+from cmpi_widget.homology.voids import barcode as voids
+from cmpi_widget.homology.voids import flow
 from tests import references
 from tests.references import in_order, restrict, small_cloud
 

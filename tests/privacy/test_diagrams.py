@@ -39,7 +39,7 @@ def test_no_shift_on_a_fine_grid_does_better(seed):
 def test_empty_infinite_and_bad_diagrams():
     assert privacy.shift_invariant_distance([], [(0, 3), (1, np.inf)]).distance == 1.5
     assert privacy.log_bottleneck([], [(0, np.inf)]).distance == 0
-    with pytest.raises(ValueError, match="before"):
+    with pytest.raises(ValueError, match="no later than its death"):
         privacy.shift_invariant_distance([(2, 1)], [])
 
 

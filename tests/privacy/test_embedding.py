@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from cmpi_widget import datasets, privacy
-from cmpi_widget.inputs.cloud import as_cloud
+from cmpi_widget.files.intake import as_cloud
 
 pytestmark = pytest.mark.filterwarnings("ignore::cmpi_widget.privacy.PrivacyWarning")
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import KernelDensity
 
 from cmpi_widget import robust
-from cmpi_widget.inputs import cloud as cloud_module
+from cmpi_widget.geometry import cloud as cloud_module
 from cmpi_widget.robust import gram, neighbours
 from tests.robust.clouds import circle_and_box
 

@@ -1,0 +1,1 @@
+"""The one pipeline behind every interface, with its search for what the user left open."""

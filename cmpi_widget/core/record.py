@@ -1,0 +1,90 @@
+"""What a run found, as plain data. Lengths are edge lengths in the data's own units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.checks import whole_number
+from cmpi_widget.core.filtration import Filtration, RowRadii
+from cmpi_widget.core.graph import Graph
+
+Extent = tuple[float, float, float, float]  # first and last birth, lowest and highest persistence
+
+
+@dataclass(frozen=True)
+class Verdict:
+    significant: tuple[int, ...] = ()  # feature numbers
+    conclusive: bool = False
+    advice: str = ""  # what would help, if it is not conclusive
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Scored:
+    """Features that were scored in samples of a cloud, by either of the paper's methods."""
+
+    options: dict[str, Any]  # in plain values; as asked for, but a search may have set pca
+    n_rows: int
+    samples: list[np.ndarray]  # row numbers of X, as drawn
+    barcodes: list[np.ndarray]  # the finite bars of each sample
+    table: dict[str, np.ndarray]  # a value per feature: its prevalence, birth, death and so on
+    grid: tuple[float, Extent] | None = None  # a saved image's sigma and extent
+
+    @property
+    def degree(self) -> int:
+        return self.options["degree"]
+
+    @property
+    def sample_size(self) -> int:
+        return max(map(len, self.samples))
+
+    @property
+    def n_features(self) -> int:
+        return len(self.table["support"])
+
+    def feature_columns(self) -> dict[str, np.ndarray]:
+        """The table as users see it."""
+        return self.table
+
+    def spots(self) -> tuple[np.ndarray, np.ndarray]:
+        """The image's (k, 2) births and persistences, and their weights."""
+        centres = np.column_stack([self.table["birth"], self.table["persistence"]])
+        return centres, self.table["prevalence"]
+
+    def check_feature(self, k: int) -> int:
+        if not self.n_features:
+            raise ValueError("This result has no features.")
+        return whole_number("A feature's number", k, 0, self.n_features - 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Record(Scored):
+    """A cross-match. The engine leaves its verdict and history blank."""
+
+    columns: list[str] | None  # the names of the coordinates, if the data had any
+    notes: tuple[str, ...]  # what the reader left out or interpreted
+    pairs: int  # how many pairs of samples were matched
+    graph: Graph
+    verdict: Verdict = Verdict()
+    # Rows (sample size, feature, prevalence), if the sample size was chosen by a search.
+    history: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    # A record from a file has the sampled rows' weights, and the rest only with its data.
+    radii: RowRadii | None = None
+    filtration: Filtration | None = None
+    summaries: dict[int, Any] = field(default_factory=dict)
+
+    @property
+    def betti(self) -> int:
+        """How many features are real, with the cluster that never dies."""
+        return len(self.verdict.significant) + (self.degree == 0)
+
+    def feature_columns(self) -> dict[str, np.ndarray]:
+        significant = np.isin(np.arange(self.n_features), self.verdict.significant)
+        return {**self.table, "significant": significant}
+
+    def data(self, needed_for: str) -> Filtration:
+        if self.filtration is None:
+            raise ValueError(f"{needed_for} needs the data again: use cw.load(path, data=X).")
+        return self.filtration

@@ -1,0 +1,27 @@
+"""The one door for data: anything that a user holds becomes a checked `Cloud`."""
+
+import os
+from typing import Any
+
+from cmpi_widget.files.forms import checked
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.metrics import Metric, Space, metric_name
+
+
+def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
+    """Check X as points or, if `precomputed`, as a distance matrix; None accepts either.
+
+    X is a path, an array of any real type, nested lists, a data frame, a sparse matrix, a stack of
+    images or an AnnData. Arrays in memory are checked whole and not copied. Arrays on disk stay
+    there, and their rows are checked as they are taken.
+    """
+    if isinstance(X, str | os.PathLike):
+        from cmpi_widget.files.read import read
+
+        X = read(X)
+    return checked(X, precomputed=precomputed)
+
+
+def as_space(X: Any, *, metric: Metric = "euclidean", pca: int | None = None) -> Space:
+    cloud = as_cloud(X, precomputed=metric_name(metric) == "precomputed")
+    return Space(cloud, metric=metric, pca=pca)

@@ -1,0 +1,183 @@
+"""A cloud under a metric. Only the rows that are asked for are read and compared."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points
+from cmpi_widget.geometry.patches import Euclidean, Measured, Patch, SparseEuclidean, Stored
+from cmpi_widget.geometry.pca import principal_components
+from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
+from cmpi_widget.geometry.spectral import spectral_embedding
+
+Metric = str | Callable[..., float]
+
+_WHITENED = ("seuclidean", "mahalanobis")
+_ANGULAR = ("cosine", "correlation")
+_SCIPY = (
+    *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "cosine", "dice"),
+    *("hamming", "jaccard", "jensenshannon", "rogerstanimoto", "russellrao", "sokalsneath", "yule"),
+)
+METRICS = ("euclidean", "sqeuclidean", "precomputed", *SPECTRAL, *_WHITENED, *_SCIPY)
+_ALIASES = {
+    "l1": "cityblock",
+    "manhattan": "cityblock",
+    "l2": "euclidean",
+    "minkowski": "euclidean",  # scipy's default is p=2
+    "matching": "hamming",
+}
+_DENSE_COLUMNS = 256  # sparse rows this short are quicker to compare as dense ones
+
+
+def metric_name(metric: Metric) -> Metric:
+    """The metric's standard spelling; a callable is returned as it is."""
+    if callable(metric):
+        return metric
+    if not isinstance(metric, str):
+        raise TypeError(f"metric must be a name or a function of two points; got {metric!r}.")
+    name = _ALIASES.get(metric.lower(), metric.lower())
+    if name not in METRICS:
+        raise ValueError(f"Unknown metric {metric!r}. Use a function, or: {', '.join(METRICS)}.")
+    return name
+
+
+class Space:
+    """A cloud's rows, after an optional PCA, with the distances between them."""
+
+    def __init__(
+        self, cloud: Cloud, *, metric: Metric = "euclidean", pca: int | None = None
+    ) -> None:
+        self.metric, self.pca = metric_name(metric), pca
+        self.cloud = as_distances(cloud) if self.metric == "precomputed" else as_points(cloud)
+        if pca is not None and self.metric == "precomputed":
+            raise ValueError('pca needs coordinates, and metric="precomputed" has none. Drop pca.')
+        # `_map` takes new points to the coordinates that are compared, and `_rows` the cloud's.
+        self._map: Callable[[np.ndarray], np.ndarray] | None = None
+        self._rows: Callable[[np.ndarray], np.ndarray] = self.cloud.take
+        self._compare = self.metric
+        projection = None if pca is None else principal_components(self.cloud, pca)
+        if self.metric in SPECTRAL:
+            projection = spectral_embedding(self.cloud, self.metric, projection)
+        if projection is not None:
+            self._map, self._rows = projection, projection.rows
+            self._compare = projection.metric if self.metric in SPECTRAL else self.metric
+        if self.metric in _WHITENED:
+            whiten = _whitening(self.mapped_cloud(), self.metric)
+            first, rows_before = self._map or np.asarray, self._rows
+            self._map = lambda points: whiten(first(points))
+            self._rows = lambda rows: whiten(rows_before(rows))
+            self._compare = "euclidean"
+        if self.metric in _ANGULAR and self._map is None and not self.cloud.on_disk:
+            _largest_entries(self.cloud.points, np.arange(len(self)), self.metric)
+
+    def __len__(self) -> int:
+        return len(self.cloud)
+
+    def restrict(self, rows: np.ndarray) -> Patch:
+        """These increasing rows as a patch, whose positions are 0, 1, 2 and so on."""
+        if self.metric == "precomputed":
+            return Stored(self.cloud, rows)
+        if self.cloud.is_sparse and self._map is None and self.cloud.shape[1] > _DENSE_COLUMNS:
+            return self._patch(self.cloud.take_sparse(rows), rows)
+        return self._patch(self._rows(rows), rows)
+
+    def coordinates(self, rows: np.ndarray) -> np.ndarray:
+        """The dense points that are compared: after PCA or a spectral embedding, if any."""
+        return self._rows(rows)
+
+    def distances(self, rows: np.ndarray) -> np.ndarray:
+        """The square matrix of distances among the rows, which may repeat and be in any order."""
+        distinct, inverse = np.unique(rows, return_inverse=True)
+        matrix = self.restrict(distinct).square(np.arange(len(distinct)))
+        return matrix if np.array_equal(distinct, rows) else matrix[np.ix_(inverse, inverse)]
+
+    def between(self, rows_a: np.ndarray, rows_b: np.ndarray) -> np.ndarray:
+        distinct, inverse = np.unique(np.concatenate([rows_a, rows_b]), return_inverse=True)
+        b, back = np.unique(inverse[len(rows_a) :], return_inverse=True)
+        block = self.restrict(distinct).between(inverse[: len(rows_a)], b)
+        return block if np.array_equal(distinct[b], rows_b) else block[:, back]
+
+    def to_points(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Distances from new dense points to rows. Precomputed points are their distances to X."""
+        if points.shape[1] != self.cloud.shape[1]:
+            raise ValueError(
+                f"The new points have {points.shape[1]} columns, but the cloud has "
+                f"{self.cloud.shape[1]}."
+            )
+        if self.metric == "precomputed":
+            return points[:, rows]
+        if self._map is not None:
+            points = self._map(points)
+        new = np.arange(len(points))
+        patch = self._patch(np.vstack([points, self._rows(rows)]), np.concatenate([new, rows]))
+        return patch.between(new, len(points) + np.arange(len(rows)))
+
+    def mapped_cloud(self) -> Cloud:
+        """The whole cloud in the coordinates that are compared."""
+        if self._map is None:
+            return self.cloud
+        return Cloud(np.vstack([self._map(block) for _, block in self.cloud.chunks()]))
+
+    def _patch(self, points: Any, rows: np.ndarray) -> Patch:
+        dense, metric = isinstance(points, np.ndarray), self._compare
+        if metric in _ANGULAR:
+            # One minus the cosine is half the squared distance of the unit vectors.
+            points = _unit_vectors(points, rows, metric)
+            half = (Euclidean if dense else SparseEuclidean)(points, np.sqrt(0.5), squared=True)
+            return half if dense or metric == "cosine" else Measured(points, rows, metric)
+        if metric not in ("euclidean", "sqeuclidean"):
+            return Measured(points, rows, metric)
+        if dense:
+            return Euclidean.of(points, metric == "sqeuclidean")
+        values = Euclidean.of(np.append(points.data, 0), metric == "sqeuclidean")
+        return SparseEuclidean(points / values.unit, values.unit, values.squared)
+
+
+def _largest_entries(points: Any, rows: np.ndarray, metric: Metric) -> np.ndarray:
+    """A column of each row's largest magnitude. Refuses rows that have no direction."""
+    high, low = points.max(axis=1), points.min(axis=1)
+    if not isinstance(points, np.ndarray):
+        high, low = high.toarray(), low.toarray()
+    largest = np.maximum(high, -1.0 * low).reshape(-1, 1)
+    undefined = np.flatnonzero(high == low if metric == "correlation" else largest == 0)
+    if len(undefined):
+        what = "constant" if metric == "correlation" else "a zero vector"
+        raise ValueError(
+            f"Row {rows[undefined[0]]} is {what}, so its {metric} distance is undefined. Drop "
+            "such rows, or use another metric."
+        )
+    return largest
+
+
+def _unit_vectors(points: Any, rows: np.ndarray, metric: Metric) -> Any:
+    dense = isinstance(points, np.ndarray)
+    points = points / _largest_entries(points, rows, metric)
+    if dense and metric == "correlation":
+        points -= points.mean(axis=1, keepdims=True)
+    points = points / np.sqrt((points * points).sum(axis=1)).reshape(-1, 1)
+    return points if dense else points.tocsr()
+
+
+def _whitening(cloud: Cloud, metric: Metric) -> Callable[[np.ndarray], np.ndarray]:
+    """The linear map under which the whole cloud's scaled distance is the Euclidean one."""
+    mean = sum(block.sum(axis=0) for _, block in cloud.chunks()) / len(cloud)
+    centred = (block - mean for _, block in cloud.chunks())
+    if metric == "seuclidean":
+        spread = np.sqrt(sum((block**2).sum(axis=0) for block in centred) / (len(cloud) - 1))
+        if (constant := np.flatnonzero(~(spread > 1e-14 * np.abs(mean)))).size:
+            raise ValueError(f"Column {constant[0]} is constant, so seuclidean cannot scale it.")
+        return lambda points: (points - mean) / spread
+    covariance = sum(block.T @ block for block in centred) / (len(cloud) - 1)
+    spread = np.sqrt(np.diag(covariance))
+    spread[spread == 0] = 1
+    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+    if not variances[0] > 1e-12:
+        raise ValueError(
+            "The columns are linearly dependent, so the Mahalanobis distance is undefined. "
+            "Reduce them with pca=."
+        )
+    # Unlike BLAS, einsum gives a row the same value in every block.
+    return lambda points: np.einsum(
+        "ij,jk->ik", (points - mean) / spread, axes / np.sqrt(variances)
+    )

@@ -1,0 +1,204 @@
+"""A patch is some rows of a cloud, ready to be compared and small enough to send to a worker.
+
+Its methods take increasing positions in the patch. Every kind gives an edge the same length in
+whichever block it is asked for, because matching identifies edges across samples.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.geometry import euclidean
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.kernels.lanes import padded
+
+
+class Patch(ABC):
+    @property
+    @abstractmethod
+    def seconds_per_distance(self) -> float:
+        """Roughly what one distance costs."""
+
+    @abstractmethod
+    def subset(self, positions: np.ndarray) -> Patch:
+        """A patch that holds only these rows."""
+
+    @abstractmethod
+    def side(self, positions: np.ndarray) -> Any:
+        """These rows in the form that `fill` takes, to be used for many blocks."""
+
+    @abstractmethod
+    def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
+        """Write the distances between two sides to the top of `out`, from column `offset` on.
+
+        Columns may be overwritten up to `padded(len(b))`. If `a is b`, the upper triangle and the
+        diagonal are enough.
+        """
+
+    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        out = np.empty((len(a), padded(len(b))))
+        self.fill(out, 0, self.side(a), self.side(b))
+        return out[:, : len(b)]
+
+    def square(self, positions: np.ndarray) -> np.ndarray:
+        out = np.empty((len(positions), padded(len(positions))))
+        side = self.side(positions)
+        self.fill(out, 0, side, side)
+        return euclidean.mirrored(out)
+
+
+@dataclass(frozen=True, eq=False)
+class Euclidean(Patch):
+    points: np.ndarray
+    unit: float = 1.0  # a power of two that the points were divided by, lest squares overflow
+    squared: bool = False
+
+    @classmethod
+    def of(cls, points: np.ndarray, squared: bool = False) -> Euclidean:
+        exponent = int(np.frexp(max(points.max(), -points.min()))[1])
+        if exponent > (500 if squared else 1000) or (squared and exponent < -450):
+            raise ValueError(
+                f"The distances of values near 1e{exponent * 0.30103:.0f} are beyond the range of "
+                "floating point. Rescale the data."
+            )
+        if abs(exponent) < 300:
+            return cls(points, 1.0, squared)
+        return cls(np.ldexp(points, -exponent), 2.0**exponent, squared)
+
+    @property
+    def seconds_per_distance(self) -> float:
+        return 1e-9 + 1e-10 * self.points.shape[1]
+
+    def subset(self, positions: np.ndarray) -> Patch:
+        return replace(self, points=self.points[positions])
+
+    def side(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = self.points[positions]
+        return points, euclidean.panels(points)
+
+    def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
+        euclidean.fill(out, offset, a[0], b[1], self.unit, self.squared, a is b)
+
+
+class _Blockwise(Patch):
+    """A patch whose distances come as a new array."""
+
+    @abstractmethod
+    def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray: ...
+
+    def side(self, positions: np.ndarray) -> np.ndarray:
+        return positions
+
+    def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
+        out[: len(a), offset : offset + len(b)] = self.block(a, b)
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated(_Blockwise):
+    """All distances, held in memory."""
+
+    matrix: np.ndarray
+    seconds_per_distance = 2e-9
+
+    def subset(self, positions: np.ndarray) -> Patch:
+        return Tabulated(self.block(positions, positions))
+
+    def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return self.matrix.take(a, axis=0).take(b, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Stored(_Blockwise):
+    """Rows of the user's distance matrix, read from it as they are needed."""
+
+    cloud: Cloud
+    rows: np.ndarray
+    seconds_per_distance = 1e-8
+
+    def subset(self, positions: np.ndarray) -> Patch:
+        return Tabulated(self.block(positions, positions))
+
+    def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return self.cloud.block(self.rows[a], self.rows[b])
+
+
+@dataclass(frozen=True, eq=False)
+class Measured(_Blockwise):
+    """Dense or sparse points under one of scipy's metrics, or a function of two points."""
+
+    points: Any
+    rows: np.ndarray  # of the cloud, for messages
+    metric: str | Callable[..., float]
+
+    @property
+    def seconds_per_distance(self) -> float:
+        return (5e-6 if callable(self.metric) else 2e-9) + 6e-10 * self.points.shape[1]
+
+    def subset(self, positions: np.ndarray) -> Patch:
+        return replace(self, points=self.points[positions], rows=self.rows[positions])
+
+    def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist, pdist, squareform
+
+        x, y = (p if isinstance(p, np.ndarray) else p.toarray() for p in map(self._take, (a, b)))
+        if a is b:
+            block = squareform(pdist(x, self.metric))
+        elif callable(self.metric) or self.metric == "jensenshannon":
+            # These may round differently for (x, y) and (y, x), so the lower row goes first.
+            block = np.empty((len(a), len(b)))
+            for i, split in enumerate(np.searchsorted(b, a)):
+                block[i, :split] = cdist(y[:split], x[i : i + 1], self.metric)[:, 0]
+                block[i, split:] = cdist(x[i : i + 1], y[split:], self.metric)[0]
+        else:
+            block = cdist(x, y, self.metric)
+        if not (block.min() >= -1e-12 and block.max() < np.inf):
+            i, j = np.argwhere(~(np.isfinite(block) & (block >= -1e-12)))[0]
+            raise ValueError(
+                f"The metric gives {block[i, j]} for rows {self.rows[a[i]]} and {self.rows[b[j]]}, "
+                "but a distance must be finite and not negative. Use a metric that suits the data."
+            )
+        return np.maximum(block, 0, out=block)
+
+    def _take(self, positions: np.ndarray) -> Any:
+        return self.points[positions]
+
+
+@dataclass(frozen=True, eq=False)
+class SparseEuclidean(Patch):
+    """Sparse points, compared through their products, which touch only shared columns."""
+
+    points: Any  # CSR with sorted indices
+    unit: float = 1.0
+    squared: bool = False
+
+    @property
+    def seconds_per_distance(self) -> float:
+        filled = self.points.nnz / self.points.shape[0]
+        return 3e-8 + 3e-9 * filled**2 / self.points.shape[1]
+
+    def subset(self, positions: np.ndarray) -> Patch:
+        return replace(self, points=self.points[positions])
+
+    def side(self, positions: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+        points = self.points[positions]
+        return points, points.T.tocsr(), _squared_norms(points)
+
+    def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
+        norms = a[2][:, None] + b[2]
+        squares = norms - 2 * (a[0] @ b[1]).toarray()
+        # Where the subtraction has cancelled most digits, take the differences after all.
+        close = np.argwhere(squares < 1e-3 * norms)
+        for start in range(0, len(close), 1024):
+            i, j = close[start : start + 1024].T
+            squares[i, j] = _squared_norms(a[0][i] - b[0][j])
+        block = squares * self.unit**2 if self.squared else np.sqrt(squares) * self.unit
+        out[: len(block), offset : offset + block.shape[1]] = block
+
+
+def _squared_norms(points: Any) -> np.ndarray:
+    return points.multiply(points) @ np.ones(points.shape[1])

@@ -1,0 +1,79 @@
+"""Principal components, fitted on a bounded number of rows. Sparse rows stay sparse."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.checks import whole_number
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.projection import (
+    Projection,
+    binary_scale,
+    fitting_rows,
+    native_rows,
+    row_entries,
+)
+
+_FIT_ENTRIES = 1 << 24
+_FEWEST_ROWS, _MOST_ROWS = 1000, 100_000
+# Up to this side, a dense eigendecomposition beats iteration.
+_DENSE_SIDE = 600
+
+
+def principal_components(cloud: Cloud, k: int) -> Projection:
+    """The projection on the k directions of most variance, in the data's units.
+
+    It is exact for up to 100,000 rows and 16 million numbers; more are fitted on a sample.
+    """
+    columns = cloud.shape[1]
+    k = whole_number("pca", k, 1, columns, f", since the data has {columns:,} columns")
+    most = min(_MOST_ROWS, max(_FEWEST_ROWS, _FIT_ENTRIES // row_entries(cloud)))
+    block = native_rows(cloud, fitting_rows(cloud, max(most, 2 * k)))
+    mean = block.mean(axis=0)
+    if not cloud.is_sparse:
+        block -= mean
+    block /= binary_scale(block)
+    axes = _leading_axes(block, min(k, block.shape[0]))
+    if cloud.is_sparse:
+        return Projection(cloud, partial(_project_sparse, axes.T.copy(), axes @ mean))
+    return Projection(cloud, partial(_project_dense, axes, mean))
+
+
+def _project_dense(axes: np.ndarray, mean: np.ndarray, block: np.ndarray) -> np.ndarray:
+    # Unlike BLAS, einsum rounds a row the same way in every block.
+    return np.einsum("ij,kj->ik", block - mean, axes)
+
+
+def _project_sparse(axes: np.ndarray, origin: np.ndarray, block: Any) -> np.ndarray:
+    return block @ axes - origin
+
+
+def _leading_axes(block: Any, k: int) -> np.ndarray:
+    """(k, columns) orthonormal axes, by falling variance, from the smaller of two Gram matrices."""
+    from scipy.linalg import eigh
+    from scipy.sparse import issparse
+    from scipy.sparse.linalg import aslinearoperator, eigsh
+
+    rows, columns = block.shape
+    if not (block.max(axis=0) != block.min(axis=0)).sum():
+        return np.eye(k, columns)
+    centred = block
+    if issparse(block):
+        means = aslinearoperator(np.ones((rows, 1))) @ aslinearoperator(block.mean(axis=0)[None])
+        centred = aslinearoperator(block) - means
+    side = min(rows, columns)
+    tall = centred if rows >= columns else centred.T
+    if issparse(block) and 2 * k >= side:
+        tall = tall @ np.eye(side)  # at most twice the size of the result
+
+    if isinstance(tall, np.ndarray) and side <= max(_DENSE_SIDE, 10 * k):
+        vectors = eigh(tall.T @ tall, subset_by_index=(side - k, side - 1))[1]
+    else:
+        tall = aslinearoperator(tall)
+        start = np.random.default_rng(0).standard_normal(side)
+        vectors = eigsh(tall.T @ tall, k, v0=start, tol=1e-10)[1]
+    vectors = vectors[:, ::-1]
+    axes = (vectors if rows >= columns else np.linalg.qr(tall @ vectors)[0]).T
+    signs = np.sign(axes[np.arange(k), np.abs(axes).argmax(axis=1)])
+    return np.ascontiguousarray(axes * signs[:, None])

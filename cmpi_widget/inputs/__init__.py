@@ -1,1 +1,0 @@
-"""Files and arrays in, a checked cloud and its distances out."""

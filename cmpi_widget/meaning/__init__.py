@@ -1,0 +1,1 @@
+"""Where a record's features lie in the data."""

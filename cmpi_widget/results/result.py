@@ -1,0 +1,143 @@
+"""The result of an analysis, as users see it."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmpi_widget.core.graph import Graph
+from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.layout import Layout
+from cmpi_widget.meaning.places import Places
+from cmpi_widget.results.face import Face
+from cmpi_widget.verdict.answer import answer, description
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+class Result(Face[Record]):
+    """What `cmpi` found. Lengths are edge lengths (diameters) in the data's own units."""
+
+    def __init__(self, record: Record, places: Places | None = None) -> None:
+        super().__init__(record)
+        self.places = places or Places(record)
+
+    @property
+    def betti(self) -> int:
+        """How many features are real. In degree 0 that includes the cluster that never dies."""
+        return self.record.betti
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether the data can tell. If not, `betti` is the best count and `answer` has advice."""
+        return self.record.verdict.conclusive
+
+    @property
+    def answer(self) -> str:
+        """The count and how sure it is, in words."""
+        return answer(self.record)
+
+    @property
+    def description(self) -> list[str]:
+        """Sentences on what was analysed, and on what the reader left out."""
+        return description(self.record)
+
+    @property
+    def columns(self) -> list[str] | None:
+        """The names of the coordinates, if the data had any."""
+        return self.record.columns
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A sentence for each thing that was left out, interpreted or chosen."""
+        return self.record.notes
+
+    @property
+    def pairs(self) -> int:
+        """How many pairs of samples were matched."""
+        return self.record.pairs
+
+    @property
+    def graph(self) -> Graph:
+        """The cross-matched graph: a vertex for each matched bar, and an edge for each match."""
+        return self.record.graph
+
+    @property
+    def layout(self) -> Layout:
+        """The sampled rows' positions in the plane, and their labels."""
+        return self.places.layout
+
+    @property
+    def sweep(self) -> pd.DataFrame:
+        """The leading features' prevalence at each sample size that was tried."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.record.history, columns=["sample_size", "feature", "prevalence"])
+        return frame.astype({"sample_size": int, "feature": int})
+
+    def cycle(self, k: int) -> np.ndarray:
+        """Where a feature lies in the data.
+
+        Parameters
+        ----------
+        k : int
+            The feature's number in `features`.
+
+        Returns
+        -------
+        ndarray of shape (m, degree + 1)
+            Simplices, as row numbers of X; a loop's edges are in walking order. It is a short cycle
+            of the feature's most central bar, born with that bar and filled in when that bar dies.
+        """
+        return self.places.cycle(self.record.check_feature(k)).copy()
+
+    def angles(self, k: int, points: Any = None) -> pd.DataFrame:
+        """Where each row lies along a loop.
+
+        Parameters
+        ----------
+        k : int
+            The loop's number in `features`.
+        points : array-like, optional
+            New points to place, in place of the data's own rows.
+
+        Returns
+        -------
+        DataFrame
+            The `angle` in [0, 2π), and its `spread`.
+        """
+        from cmpi_widget.meaning.angles import circular_coordinates
+
+        return circular_coordinates(self.record, k, points)
+
+    def plot(self) -> Figure:
+        """A matplotlib figure of the image, the cloud, the samples' diagrams and the ranking."""
+        from cmpi_widget.figures.summary import plot_result
+
+        return plot_result(self.record, self.places)
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write a `.cmpi` file for `cw.load`. It holds the sampled rows' positions and labels."""
+        from cmpi_widget.results.storage import write
+
+        write(self.record, self.places, path)
+
+    def __repr__(self) -> str:
+        leading = self.features.head(self.betti + 3)
+        table = leading.to_string(float_format="{:.3g}".format) if len(leading) else ""
+        return "\n".join([self.answer, *self.description, table]).strip()
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        from cmpi_widget.figures.tables import table_html
+
+        table = table_html(self.features.head(self.betti + 3)) if len(self.features) else ""
+        description = escape(" ".join(self.description))
+        # The classes keep MathJax from typesetting a column name between dollar signs.
+        start = '<p class="tex2jax_ignore mathjax_ignore">'
+        return f"{start}<b>{escape(self.answer)}</b><br>{description}</p>{table}"

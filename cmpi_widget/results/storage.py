@@ -1,0 +1,172 @@
+"""The `.cmpi` file: a zip of JSON, .npy arrays and a Parquet table. See docs/file-format.md."""
+
+import io
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.core.filtration import Filtration, RowRadii
+from cmpi_widget.core.graph import Graph
+from cmpi_widget.core.record import Record, Verdict
+from cmpi_widget.core.surface import Surface
+from cmpi_widget.files.intake import as_space
+from cmpi_widget.geometry.layout import Layout
+from cmpi_widget.geometry.metrics import Metric
+from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.meaning.places import Places
+
+FORMAT, VERSION = "cmpi", 1
+_HEADER, _LABELS = "header.json", "labels.parquet"
+_GRAPH = {f.name: f"graph_{f.name}" for f in fields(Graph)} | {"feature": "graph_cluster"}
+
+
+def write(record: Record, places: Places, path: str | os.PathLike) -> None:
+    """Write the file beside its destination and then move it there, so none is ever half there."""
+    header, arrays = _contents(record, places)
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save {target.name}: there is no folder {target.parent}.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.cmpi")
+    try:
+        with draft.open("xb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.writestr(_HEADER, json.dumps(header, indent=1))
+                for name, array in arrays.items():
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+                if (labels := places.layout.labels) is not None:
+                    mixed = {name: "str" for name in labels if labels[name].dtype == object}
+                    archive.writestr(_LABELS, labels.astype(mixed).rename(columns=str).to_parquet())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read(path: str | os.PathLike) -> tuple[Record, Places]:
+    try:
+        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+            header = json.loads(archive.read(_HEADER))
+            if header["format"] != FORMAT:
+                raise KeyError(FORMAT)
+            newer = header["version"] > VERSION
+            if not newer:
+                contents = _read(header, archive)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{os.fspath(path)} is not a complete .cmpi file: it is cut short, damaged or of "
+            "another kind. Results are written by result.save; data files are opened by cw.read."
+        ) from error
+    if newer:
+        raise ValueError(
+            f"{os.fspath(path)} has the newer format version {header['version']}, and this release "
+            f"reads up to {VERSION}. Upgrade cmpi_widget."
+        )
+    return contents
+
+
+def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    layout, image, verdict = places.layout, Surface.showing(record), record.verdict
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "options": record.options,
+        "n_rows": record.n_rows,
+        "columns": record.columns,
+        "notes": record.notes,
+        "pairs": record.pairs,
+        "significant": [int(k) for k in verdict.significant],
+        "conclusive": bool(verdict.conclusive),
+        "advice": verdict.advice,
+        "sigma": image.sigma,
+        "extent": image.extent,
+        "kernel_sigma": None,
+    }
+    cycles = places.cycles(range(len(image.spots)))
+    arrays = {
+        **_ragged("samples", record.samples, np.empty(0, np.int64)),
+        **_ragged("barcodes", record.barcodes, np.empty((0, 2))),
+        **_ragged("cycles", cycles, np.empty((0, record.degree + 1), np.int64)),
+        **{stored: getattr(record.graph, name) for name, stored in _GRAPH.items()},
+        "history": record.history,
+        "layout_rows": layout.rows,
+        "layout_positions": layout.positions,
+    }
+    weights = record.radii
+    if record.filtration is not None and record.filtration.given is not None:
+        weights = record.filtration.radii_of(layout.rows)
+    if weights is not None:
+        header["kernel_sigma"], arrays["radii"] = weights.kernel_sigma, weights.radii
+    return header, arrays
+
+
+def _ragged(name: str, arrays: Sequence[np.ndarray], empty: np.ndarray) -> dict[str, np.ndarray]:
+    sizes = np.array([len(array) for array in arrays], np.int64)
+    return {name: np.concatenate([empty, *arrays]), f"{name}_sizes": sizes}
+
+
+def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Places]:
+    def array(name: str) -> np.ndarray:
+        return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+
+    def ragged(name: str) -> list[np.ndarray]:
+        return np.split(array(name), np.cumsum(array(f"{name}_sizes")))[:-1]
+
+    labels = radii = None
+    if _LABELS in archive.namelist():
+        import pandas as pd
+
+        labels = pd.read_parquet(io.BytesIO(archive.read(_LABELS)))
+    layout = Layout(array("layout_rows"), array("layout_positions"), labels)
+    if "radii.npy" in archive.namelist():
+        radii = RowRadii(layout.rows, array("radii"), header["kernel_sigma"])
+    graph = Graph(**{name: array(stored) for name, stored in _GRAPH.items()})
+    record = Record(
+        options=header["options"],
+        n_rows=header["n_rows"],
+        columns=header["columns"],
+        notes=tuple(header["notes"]),
+        samples=ragged("samples"),
+        barcodes=ragged("barcodes"),
+        pairs=header["pairs"],
+        graph=graph,
+        table=graph.feature_columns(header["pairs"]),
+        grid=(header["sigma"], tuple(header["extent"])),
+        verdict=Verdict(tuple(header["significant"]), header["conclusive"], header["advice"]),
+        history=array("history"),
+        radii=radii,
+    )
+    return record, Places(record, ragged("cycles"), layout)
+
+
+def with_data(record: Record, data: Any, metric: Metric | None) -> Record:
+    """Attach the data, after checking that it gives the saved bars."""
+    if metric is None and record.options["metric"].startswith("<"):
+        raise ValueError(
+            f"This result's metric was the function {record.options['metric']}, which a file "
+            "cannot hold. Pass it again: cw.load(path, data=X, metric=function)."
+        )
+    space = as_space(data, metric=metric or record.options["metric"], pca=record.options["pca"])
+    if len(space) != record.n_rows:
+        raise ValueError(
+            f"The data has {len(space):,} rows, but the result's had {record.n_rows:,}."
+        )
+    filtration, summaries = Filtration(space, record.radii), {}
+    for i, (rows, saved) in enumerate(zip(record.samples, record.barcodes, strict=True)):
+        summaries[i] = in_degree(record.degree).summarise(filtration.square(np.unique(rows)))
+        found, saved = np.sort(summaries[i].bars, axis=0), np.sort(saved, axis=0)
+        if found.shape != saved.shape or not np.allclose(found, saved, rtol=1e-6, atol=0):
+            raise ValueError(
+                f"This is not the data that the result came from: sample {i} has other bars. Check "
+                "the order of the rows and the choice of columns."
+            )
+    return replace(record, filtration=filtration, summaries=summaries)

@@ -1,0 +1,1 @@
+"""From a record to the scores of its features, and the answer."""

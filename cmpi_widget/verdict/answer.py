@@ -1,0 +1,23 @@
+"""A record's verdict, and what it rests on, in words."""
+
+from cmpi_widget.checks import name_list
+from cmpi_widget.core.record import Record
+
+FEATURE_NOUNS = ("cluster", "loop", "void")
+
+
+def answer(record: Record) -> str:
+    betti, verdict, noun = record.betti, record.verdict, FEATURE_NOUNS[record.degree]
+    count = f"{betti or 'no'} {noun}{'' if betti == 1 else 's'}"
+    if verdict.conclusive and not betti:
+        return f"No {noun} stands out from the noise."
+    if verdict.conclusive:
+        return f"The data has {count}."
+    return f"The data probably has {count}, but that is not certain. {verdict.advice}".strip()
+
+
+def description(record: Record) -> list[str]:
+    """Sentences on what was analysed, and on what the reader left out."""
+    sampled = f"{len(record.samples)} samples of {record.sample_size} from {record.n_rows:,} rows."
+    named = record.columns if record.options["metric"] != "precomputed" else None
+    return [sampled, *([f"Coordinates: {name_list(named)}."] if named else []), *record.notes]

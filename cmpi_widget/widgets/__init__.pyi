@@ -1,0 +1,15 @@
+from .companions.hmc import SamplerExplorer as SamplerExplorer
+from .companions.invariance import InvarianceExplorer as InvarianceExplorer
+from .companions.privacy import PrivacyExplorer as PrivacyExplorer
+from .companions.robust import RobustExplorer as RobustExplorer
+from .explorer.explorer import Explorer as Explorer
+from .explorer.model import Model as Model
+from .explorer.views.cloud import CloudView as CloudView
+from .explorer.views.controls import Controls as Controls
+from .explorer.views.diagram import DiagramView as DiagramView
+from .explorer.views.graph import GraphView as GraphView
+from .explorer.views.headline import Headline as Headline
+from .explorer.views.image import ImageView as ImageView
+from .explorer.views.prevalence import RankingView as RankingView
+from .explorer.views.prevalence import SweepView as SweepView
+from .explorer.views.table import TableView as TableView

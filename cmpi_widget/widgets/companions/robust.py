@@ -1,0 +1,194 @@
+"""The robust widget: a cluttered cloud, and its plain and robust diagrams side by side."""
+
+from functools import partial
+from html import escape
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+
+from cmpi_widget import datasets
+from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
+from cmpi_widget.robust.clutter import METHODS, DiagramPair, Side
+from cmpi_widget.robust.grids import persistence
+from cmpi_widget.verdict.answer import FEATURE_NOUNS
+from cmpi_widget.widgets.companions.robust_model import MAX_SHARE, RobustModel
+from cmpi_widget.widgets.kit.panels import Card, Control, Dashboard, StatusBar, row, toolbar
+from cmpi_widget.widgets.kit.plots import HAZE, DiagramPlot, ScatterPlot, colour_bar, shades
+
+_WEIGHT_MAP = "coolwarm"  # both ends show in either theme
+
+
+class RobustExplorer(Dashboard):
+    """Add outliers to a cloud and watch a plain and a robust filter cope.
+
+    X defaults to a noisy circle. A larger cloud is shown by 1,000 random rows, and one with more
+    than two columns by its first two principal components. The keywords start the controls, and
+    stay assignable on `.model`; `.model.comparison` holds what is drawn.
+    """
+
+    def __init__(
+        self,
+        X: Any = None,
+        *,
+        method: str = "robust KDE",
+        outlier_share: float | None = None,
+        sigma: float | None = None,
+        blocks: int | None = None,
+        degree: int = 1,
+        seed: int = 0,
+        n_jobs: int = -1,
+        executor: Any = None,
+    ) -> None:
+        if outlier_share is None:  # a user's own cloud is first shown as it is
+            outlier_share = 0.3 if X is None else 0.0
+        given = {"sigma": sigma, "blocks": blocks}
+        self.model = model = RobustModel(
+            datasets.circle(800, noise=0.05) if X is None else X,
+            seed=seed,
+            n_jobs=n_jobs,
+            executor=executor,
+            method=method,
+            outlier_share=outlier_share,
+            degree=degree,
+            **{name: value for name, value in given.items() if value is not None},
+        )
+        self.controls = _controls(model)
+        self.cloud = Card("Cloud", ScatterPlot(), hint="Points by weight, over the robust filter")
+        self.plain, self.robust = (
+            Card(title, DiagramPlot(size=7), hint="Bars in the grey band may be sampling error")
+            for title in ("Plain diagram", "Robust diagram")
+        )
+        super().__init__(
+            toolbar(*self.controls.values()),
+            StatusBar(model.runner),
+            row(self.cloud, self.plain, self.robust),
+            runner=model.runner,
+            still=lambda: model.comparison and _figure(model.comparison, model.degree),
+        )
+        for name, widget in self.controls.items():
+            control = Control(widget, partial(setattr, model, name))
+            self.watch(model, name, partial(self._show_setting, control, name))
+        self.watch(model, "comparison", self._draw_cloud)
+        self.watch(model, "comparison degree", self._draw_diagrams)
+        self.on_close(model.unobserve_all)
+        model.recompute()
+
+    def _show_setting(self, control: Control, name: str) -> None:
+        control.set(getattr(self.model, name))
+        for setting in ("sigma", "blocks"):
+            self.controls[setting].disabled = setting not in METHODS[self.model.method].settings
+
+    def _draw_cloud(self) -> None:
+        if (shown := self.model.comparison) is None:
+            return
+        plot, weights = self.cloud.children[1], shown.weights
+        shade = _shade(shown.robust)
+        plot.raster(shade, self.model.scene.bounds.ravel(), HAZE, low=0, high=1)
+        plot.show(shown.points, shades(weights, _WEIGHT_MAP))
+        key = colour_bar(
+            _WEIGHT_MAP, f"{_weight_name(shown)} {weights.min():.2g}", f"{weights.max():.2g}"
+        )
+        self.cloud.caption.value = f"{key} {escape(self.model.scene.note)}"
+
+    def _draw_diagrams(self) -> None:
+        if (shown := self.model.comparison) is None:
+            return
+        degree = self.model.degree
+        for card, side in ((self.plain, shown.plain), (self.robust, shown.robust)):
+            bars, colours = _coloured_bars(side, degree)
+            card.children[1].show(bars, colours, band=2 * (side.eta or 0), span=_span(shown))
+            card.say(" · ".join(_facts(side, degree)))
+
+
+def _controls(model: RobustModel) -> dict[str, Any]:
+    low, high = np.log10(model.sigma_range)
+    on_release = {"continuous_update": False}
+    return {
+        "method": ipw.Dropdown(options=list(METHODS), description="Filter"),
+        "outlier_share": ipw.FloatSlider(
+            max=MAX_SHARE,
+            step=0.01,
+            readout_format=".0%",
+            description="Outlier share",
+            tooltip="Uniform clutter to add, as a share of all the points",
+            **on_release,
+        ),
+        "sigma": ipw.FloatLogSlider(
+            min=low,
+            max=high,
+            step=0.01,
+            description="Bandwidth σ",
+            tooltip="The width of the Gaussian kernel",
+            **on_release,
+        ),
+        "blocks": ipw.IntSlider(
+            min=1,
+            max=len(model.scene.points),
+            description="Blocks Q",
+            tooltip="The median resists outliers in fewer than half the blocks",
+            **on_release,
+        ),
+        "degree": ipw.Dropdown(options={"clusters": 0, "loops": 1}, description="Features"),
+    }
+
+
+def _shade(side: Side) -> np.ndarray:
+    """The filter with y along the rows, light everywhere and darkest at the data."""
+    values = side.grid.values.T * (1 if side.grid.is_density else -1)
+    return 0.55 * (values - values.min()) / (np.ptp(values) or 1)
+
+
+def _weight_name(shown: DiagramPair) -> str:
+    return "relative weight" if shown.robust.grid.is_density else "weight (radius)"
+
+
+def _span(shown: DiagramPair) -> tuple[float, float]:
+    """The range of values that both diagrams share."""
+    sides = (shown.plain, shown.robust)
+    if shown.robust.grid.is_density:
+        return 0.0, max(side.grid.values.max() for side in sides)
+    bars = np.vstack([bars for side in sides for bars in side.bars])
+    finite = bars[np.isfinite(bars)]
+    return finite.min(), finite.max()
+
+
+def _beyond_band(side: Side, degree: int) -> np.ndarray:
+    return persistence(side.bars[degree]) > (np.inf if side.eta is None else 2 * side.eta)
+
+
+def _coloured_bars(side: Side, degree: int) -> tuple[np.ndarray, np.ndarray]:
+    """Shortest first, so that the significant ones lie on top."""
+    colours = np.where(_beyond_band(side, degree), FEATURE_COLOURS[0], FAINT)
+    return side.bars[degree][::-1], colours[::-1]
+
+
+def _facts(side: Side, degree: int) -> list[str]:
+    longest = persistence(side.bars[degree]).max(initial=0)
+    facts = [f"longest bar {longest:.3g}"] if np.isfinite(longest) else []
+    if side.eta is not None:
+        count = int(_beyond_band(side, degree).sum())
+        noun = FEATURE_NOUNS[degree] + "s" * (count > 1)
+        facts.append(f"{count or 'no'} {noun} beyond the 95% band")
+    return [side.function.describe(), *facts]
+
+
+def _figure(shown: DiagramPair, degree: int) -> Any:
+    from cmpi_widget.figures.canvas import new_figure
+
+    figure = new_figure(11, 3.4)
+    cloud, *diagrams = figure.subplots(1, 3)
+    extent = [end for axis in shown.robust.grid.axes for end in axis[[0, -1]]]
+    cloud.imshow(_shade(shown.robust), "Greys", vmin=0, vmax=1, extent=extent, origin="lower")
+    dots = cloud.scatter(*shown.points.T, s=6, c=shown.weights, cmap=_WEIGHT_MAP)
+    cloud.axis(extent)
+    figure.colorbar(dots, label=_weight_name(shown), shrink=0.8)
+    span = np.array(_span(shown))
+    for axes, side in zip(diagrams, (shown.plain, shown.robust), strict=True):
+        rise = 2 * (side.eta or 0) * (-1 if side.grid.is_density else 1)
+        bars, colours = _coloured_bars(side, degree)
+        axes.fill_between(span, span, span + rise, color=FAINT, alpha=0.3)
+        axes.scatter(*bars.clip(*span).T, s=18, c=colours)
+        axes.set(xlabel="birth", ylabel="death", ylim=axes.get_xlim())
+        axes.set_title("\n".join(_facts(side, degree)), fontsize=9)
+    return figure

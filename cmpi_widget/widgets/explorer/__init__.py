@@ -1,0 +1,1 @@
+"""The Explorer: one state model, and views that draw it."""

@@ -1,0 +1,71 @@
+"""`explore`, the call that opens an Explorer."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+from cmpi_widget.core.options import documents_options
+from cmpi_widget.geometry.metrics import Metric
+from cmpi_widget.widgets.explorer.explorer import Explorer
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def _opens_explorer(signature: Callable[_Arguments, None]) -> Callable[_Arguments, Explorer]:
+    """Pass on only the options that were given, since those alone override a result's own."""
+
+    @wraps(signature)
+    def call(*data: Any, **given: Any) -> Explorer:
+        signature(*data, **given)
+        given.pop("progress", None)
+        return Explorer(*data, **given)
+
+    call.__annotations__["return"] = Explorer
+    return call
+
+
+@_opens_explorer
+@documents_options
+def explore(
+    X: Any = None,
+    *,
+    labels: Any = None,
+    embedding: Any = None,
+    sample_size: int | str = "auto",
+    n_samples: int = 50,
+    samples: Any = None,
+    sampling: str = "auto",
+    degree: int = 1,
+    metric: Metric = "euclidean",
+    pca: int | None = None,
+    weights: Any = None,
+    affinity: str = "A",
+    sigma: float | str = "auto",
+    resolution: int = 500,
+    seed: int = 0,
+    n_jobs: int = -1,
+    executor: Any = None,
+    checkpoint: str | os.PathLike | None = None,
+    progress: bool | str = "auto",
+) -> None:
+    """Explore a point cloud in a live widget. Returns at once, and computes in the background.
+
+    Bad options raise here; errors in the data show in the widget.
+
+    Parameters
+    ----------
+    X : anything that `cmpi` takes, or a Result, optional
+        With none, the widget offers examples, the notebook's arrays and a file.
+    labels : array-like, DataFrame or str, optional
+        A value per row, a table of them, or a label's name, to colour the cloud by.
+    embedding : array-like, optional
+        A position in the plane per row, such as a UMAP. It affects only the picture.
+    {options}
+    progress : bool or "auto"
+        Ignored: the widget has its own bar.
+
+    Returns
+    -------
+    Explorer
+    """

@@ -1,0 +1,334 @@
+"""The Explorer's state. It works without a display; views draw it and forward gestures to it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from threading import Event
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from traitlets import Any as AnyTrait
+from traitlets import Bool, Enum, HasTraits, Instance, Unicode, observe, validate
+
+from cmpi_widget.checks import check_rows, whole_number
+from cmpi_widget.core.cost import estimate
+from cmpi_widget.core.options import Options
+from cmpi_widget.figures.style import COLOUR_MAPS, featured
+from cmpi_widget.results.calls import result_steps
+from cmpi_widget.results.result import Result
+from cmpi_widget.widgets.explorer import scene as scenes
+from cmpi_widget.widgets.explorer.code import code_for
+from cmpi_widget.widgets.explorer.source import Source, options_of
+from cmpi_widget.widgets.kit.runner import DRAWING, Runner
+from cmpi_widget.workers import Progress
+
+ANGLE = ("angle",)  # as `colour_by`; a tuple, so that no label's name can equal it
+_LOOKS = ("sigma", "resolution")
+
+
+class Model(HasTraits):
+    """Data, options, results and selection.
+
+    `result` is the last finished result. `shown` is what the views draw: the same, or a partial
+    one while a job runs. `selected` and `sample` are numbers within `shown`.
+    """
+
+    cloud = AnyTrait(None)
+    options = Instance(Options, ())
+    cost = AnyTrait(None)
+    result = AnyTrait(None)
+    shown = AnyTrait(None)
+    selected = AnyTrait(None)
+    sample = AnyTrait(None)
+
+    colour_map = Unicode(COLOUR_MAPS[0])
+    bar_style = Enum(("Diagram", "Barcode"), "Diagram")
+    opened = Bool(False)  # whether the graph shows the selected feature alone
+    projection = AnyTrait("pca")
+    colour_by = AnyTrait(None)  # None, a label's name or ANGLE
+    scene = AnyTrait(None)
+    tint = Instance(scenes.Tint, ())
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(options=Options(**options))
+        self.source: Source | None = None
+        self.result_options = self.options  # those of `result`
+        self.runner, self.placing, self.tinting = Runner(), Runner(), Runner()
+        self._adopted = False
+        self._asked = options  # since the data was opened; they override a result's own
+        self.runner.observe(self._fall_back, "status")
+
+    def open(self, data: Any, *, labels: Any = None, embedding: Any = None, **changes: Any) -> None:
+        """Start on other data: anything that `cmpi` takes, a result, or a `Source`."""
+        source = data
+        if not isinstance(data, Source):
+            code = "X" if isinstance(data, Result) else code_for(data, "X")
+            source = Source(lambda: data, code, labels, embedding)
+        with DRAWING:
+            if self._adopted:  # drop the options that belong to the earlier data
+                self.options = replace(
+                    self.options, samples=None, metric="euclidean", weights=None, pca=None
+                )
+                self._asked = {}
+            self._set_options(changes)
+            self.stop()
+            self.source, self._adopted = source, False
+            with self.hold_trait_notifications():
+                self.shown = self.result = self.selected = self.sample = None
+                self.cloud = self.scene = self.cost = self.colour_by = None
+                self.projection, self.tint = "pca", scenes.Tint()
+            self.run()
+
+    def update(self, **changes: Any) -> None:
+        """Change options of `cmpi` and recompute in the background. Bad ones raise at once."""
+        if changes.keys() & {"sample_size", "n_samples", "seed"}:
+            changes.setdefault("samples", None)
+        with DRAWING:
+            self._set_options(changes)
+            self.run()
+
+    def run(self) -> None:
+        """Compute the current options, keeping whatever pairs are known."""
+        if self.source is not None:
+            self.runner.stream(partial(self._job, self.source), self._publish)
+
+    def stop(self) -> None:
+        for runner in (self.runner, self.placing, self.tinting):
+            runner.cancel()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Block until all background work has ended. False if time ran out."""
+        return all(runner.wait(timeout) for runner in (self.runner, self.placing, self.tinting))
+
+    @property
+    def feature_count(self) -> int:
+        return 0 if self.shown is None else len(self.shown.features)
+
+    @property
+    def n_rows(self) -> int:
+        return 0 if self.source is None else self.source.n_rows
+
+    @property
+    def has_points(self) -> bool:
+        return self.cloud is not None and not self.cloud.is_distance_matrix
+
+    @property
+    def projections(self) -> list[str]:
+        """The ways in which this data can be placed in the plane."""
+        embedded = self._adopted and self.source is not None and self.source.embedding is not None
+        flat = self.has_points and self.cloud.shape[1] <= 2
+        return ["pca"] * (not flat) + ["columns"] * self.has_points + ["embedding"] * embedded
+
+    @property
+    def colourings(self) -> list[Any]:
+        """What `colour_by` can be, besides None."""
+        labels = None if self.scene is None else self.scene.labels
+        result = self.result
+        loops = result is not None and result.degree == 1 and not result.features.empty
+        return [*(() if labels is None else labels), *[ANGLE] * (loops and self.cloud is not None)]
+
+    @property
+    def selected_rows(self) -> np.ndarray:
+        """The rows of the selected feature's cycle. Setting them selects the closest match."""
+        if self.selected is None:
+            return np.empty(0, int)
+        return cycle_rows(self.shown.cycle(self.selected))
+
+    @selected_rows.setter
+    def selected_rows(self, rows: Any) -> None:
+        if rows is None or not len(rows):
+            self.selected = None
+            return
+        wanted = set(check_rows("selected_rows", rows, self.n_rows).tolist())
+        cycles = self.shown.places.cycles(range(self.feature_count)) if self.feature_count else []
+        owned = [set(cycle.ravel().tolist()) for cycle in cycles]
+        overlaps = [len(wanted & own) / len(wanted | own) for own in owned]
+        if not any(overlaps):
+            raise ValueError("No feature's cycle passes through any of these rows.")
+        self.selected = int(np.argmax(overlaps))
+
+    @validate("selected")
+    def _check_selected(self, proposal: Any) -> int | None:
+        if proposal.value is not None and self.shown is None:
+            raise ValueError("There is no feature to select yet. Call wait() first.")
+        return None if proposal.value is None else self.shown.record.check_feature(proposal.value)
+
+    @validate("sample")
+    def _check_sample(self, proposal: Any) -> int | None:
+        last = -1 if self.shown is None else len(self.shown.samples) - 1
+        return None if proposal.value is None else whole_number("sample", proposal.value, 0, last)
+
+    @validate("colour_map")
+    def _check_colour_map(self, proposal: Any) -> str:
+        from matplotlib import colormaps
+
+        if proposal.value not in colormaps:
+            raise ValueError(f"colour_map must be one of matplotlib's; got {proposal.value!r}.")
+        return proposal.value
+
+    @validate("projection")
+    def _check_projection(self, proposal: Any) -> scenes.Projection:
+        value = proposal.value
+        if isinstance(value, str) and value != "columns" and value in self.projections:
+            return value
+        if isinstance(value, tuple | list) and len(value) == 2 and self.has_points:
+            names = scenes.column_names(self.cloud)
+            if all(c in (range(len(names)) if isinstance(c, Integral) else names) for c in value):
+                x, y = (int(c) if isinstance(c, Integral) else names.index(c) for c in value)
+                return x, y
+        raise ValueError(
+            'projection must be "pca", "embedding" if one was given, or two of the data\'s '
+            f"columns; got {value!r}."
+        )
+
+    @validate("colour_by")
+    def _check_colour_by(self, proposal: Any) -> Any:
+        by = proposal.value
+        by = ANGLE if by == "angle" and by not in self.colourings else by
+        if by is not None and by not in self.colourings:
+            names = ["angle" if choice == ANGLE else choice for choice in self.colourings]
+            raise ValueError(f"colour_by must be None or one of {names}; got {proposal.value!r}.")
+        return by
+
+    def _set_options(self, changes: dict[str, Any]) -> None:
+        self.options = replace(self.options, **changes)
+        self._asked |= changes
+
+    def _job(self, source: Source, cancel: Event) -> Iterator[Any]:
+        if not self._adopted:
+            yield Progress("Reading and checking the data")
+            source.prepare(self.options)
+        with DRAWING:
+            if cancel.is_set():
+                return
+            if not self._adopted:
+                self._adopt(source)
+            options, known = self.options, self.result or source.result
+            same_graph = _same_graph(options, self.result_options)
+        if known is not None and same_graph:
+            looks = known.options | {name: getattr(options, name) for name in _LOOKS}
+            if looks != known.options:
+                known = Result(replace(known.record, options=looks, grid=None), known.places)
+            yield Progress("Drawing", finished=True, result=partial(_prepared, lambda: known))
+        elif source.analysis is None:
+            raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
+        else:
+            cost = estimate(source.analysis.cloud, options)
+            with DRAWING:
+                self.cost = self.cost if cancel.is_set() else cost
+            yield Progress("Preparing the distances")
+            for step in result_steps(source.analysis, options, cancel):
+                yield replace(step, result=partial(_prepared, step.result))
+
+    def _adopt(self, source: Source) -> None:
+        """Take in data that has just been read."""
+        cloud = None if source.analysis is None else source.analysis.cloud
+        if source.result is not None:
+            self.result_options = Options(**options_of(source.result))
+            self.options = replace(self.result_options, **self._asked)
+        elif cloud is not None and cloud.is_distance_matrix:
+            self.options = replace(self.options, metric="precomputed")
+        self._adopted = True
+        with self.hold_trait_notifications():
+            self.cloud = cloud
+            if source.embedding is not None:
+                self.projection = "embedding"
+            elif cloud is not None and "pca" not in self.projections:
+                self.projection = (0, cloud.shape[1] - 1)
+        self._place()
+
+    def _publish(self, result: Result, finished: bool) -> None:
+        with self.hold_trait_notifications():
+            self._show(result)
+            if finished:
+                self.result, self.result_options = result, self.options
+        if finished and not self.has_points:
+            self._place()
+
+    def _show(self, result: Result) -> None:
+        selected = _same_feature(self.shown, self.selected, result)
+        self.shown, self.selected = result, selected
+        if self.sample not in range(len(result.samples)):
+            self.sample = None
+
+    def _fall_back(self, change: Any) -> None:
+        if change.new.state in ("cancelled", "failed") and self.result is not None:
+            with self.hold_trait_notifications():
+                self._show(self.result)
+
+    @observe("projection")
+    def _place(self, _: Any = None) -> None:
+        source, projection = self.source, self.projection
+        if source is None or not self._adopted:
+            return
+        if self.has_points or projection == "embedding":
+            compute = partial(scenes.place_rows, source, projection)
+        elif self.result is not None:
+            compute = partial(scenes.result_scene, self.result, source.labels)
+        else:
+            return
+        self.placing.submit(lambda _: compute(), self._set_scene, "Placing the rows…")
+
+    def _set_scene(self, scene: scenes.Scene) -> None:
+        before = self.scene
+        with self.hold_trait_notifications():
+            self.scene = scene
+            if before is None or not np.array_equal(before.rows, scene.rows):
+                self.tint = scenes.Tint()
+            if before is None and scene.labels is not None and self.source is not None:
+                self.colour_by = scenes.first_label(scene.labels, self.source.asked_label)
+
+    @observe("scene", "colour_by", "result", "selected")
+    def _recolour(self, change: Any) -> None:
+        scene, by = self.scene, self.colour_by
+        if by not in self.colourings:
+            self.tinting.cancel()
+            self.tint = scenes.Tint() if self.tint.key else self.tint
+        elif by != ANGLE:
+            if change.name in ("scene", "colour_by"):
+                self.tinting.cancel()
+                self.tint = scenes.label_tint(scene.labels[by])
+        elif self.shown is self.result:
+            compute = partial(scenes.angle_tint, self.result, self.selected or 0, scene.rows)
+            publish = partial(self.set_trait, "tint")
+            self.tinting.submit(lambda _: compute(), publish, "Finding the rows' angles…")
+
+
+def cycle_rows(cycle: np.ndarray) -> np.ndarray:
+    """The distinct rows of a cycle; for a loop, in walking order."""
+    return pd.unique(cycle.ravel())
+
+
+def _prepared(compute: Callable[[], Result | None]) -> Result | None:
+    """The result, with what the views need computed before they take the drawing lock."""
+    if (result := compute()) is not None:
+        result.image.values  # noqa: B018
+        result.places.cycles(featured(result.record, None))
+    return result
+
+
+def _same_graph(a: Options, b: Options) -> bool:
+    """Whether two sets of options differ at most in how the image looks and where pairs run."""
+    # Checking copies the samples, so those are compared by value.
+    return (
+        a.plain() | dict.fromkeys(_LOOKS) == b.plain() | dict.fromkeys(_LOOKS)
+        and a.metric == b.metric
+        and a.weights is b.weights
+        and all(map(np.array_equal, a.samples or (), b.samples or ()))
+    )
+
+
+def _same_feature(before: Result | None, feature: int | None, after: Result) -> int | None:
+    """The feature of `after` that holds the central bar of an earlier one, if it has that bar."""
+    if before is None or feature is None or before.degree != after.degree:
+        return None
+    old, new = before.graph, after.graph
+    centre = old.members(feature)[0]
+    same = (new.sample == old.sample[centre]) & (new.feature >= 0)
+    same &= (new.birth == old.birth[centre]) & (new.death == old.death[centre])
+    twins = np.flatnonzero(same)
+    if not len(twins):
+        return None
+    return int(new.feature[twins[np.abs(new.bar[twins] - old.bar[centre]).argmin()]])

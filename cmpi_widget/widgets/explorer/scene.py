@@ -1,0 +1,132 @@
+"""The cloud as the Explorer draws it: some of its rows, their places in the plane, and colours."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmpi_widget.figures.style import COMPONENTS, FAINT, FEATURE_COLOURS, feature_colours
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.pca import principal_components
+from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
+from cmpi_widget.widgets.explorer.source import Source
+from cmpi_widget.widgets.kit.plots import colour_bar, legend, shades
+
+MOST_ROWS = 4000
+_MOST_ENTRIES = 1 << 24  # read from a wide cloud for one picture
+_FEWEST_ROWS = 500
+
+Projection = str | tuple[int, int]  # "pca", "embedding", or two column numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`rows` of the cloud at (m, 2) `points`. `place` gives the points of any other rows."""
+
+    rows: np.ndarray
+    points: np.ndarray
+    axes: tuple[str, str]
+    place: Callable[[np.ndarray], np.ndarray]
+    labels: pd.DataFrame | None  # a row for each of `rows`
+    equal_units: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Tint:
+    """A colour and an opacity for each row of a scene, and the HTML key to them."""
+
+    colours: Any = FAINT
+    opacity: Any = 0.55
+    key: str = ""
+
+
+def place_rows(source: Source, projection: Projection) -> Scene:
+    """A seeded subsample of the source's rows."""
+    place: Callable[[np.ndarray], np.ndarray]
+    cloud = source.analysis.cloud if source.analysis else Cloud(source.embedding)
+    if isinstance(projection, tuple):
+        names, (x, y) = column_names(cloud), projection
+        place, axes = _columns(cloud, [x, y]), (names[x], names[y])
+    elif projection == "embedding":
+        place, axes = source.embedding.__getitem__, ("embedding 1", "embedding 2")
+    else:
+        place, axes = principal_components(cloud, 2).rows, COMPONENTS
+    most = np.clip(_MOST_ENTRIES // row_entries(cloud), _FEWEST_ROWS, MOST_ROWS)
+    rows = fitting_rows(cloud, int(most))
+    points = place(rows)
+    # Two columns may be in different units; equal axes would then flatten the picture to a line.
+    spans = np.ptp(points, axis=0)
+    equal = not isinstance(projection, tuple) or spans.max() <= 5 * spans.min()
+    labels = None if source.labels is None else source.labels.iloc[rows]
+    return Scene(rows, points, axes, place, labels, equal)
+
+
+def result_scene(result: Any, labels: pd.DataFrame | None) -> Scene:
+    """The sampled rows where the result placed them, for when there are no coordinates."""
+    layout = result.layout
+    shown = fitting_rows(Cloud(layout.positions), MOST_ROWS)
+    index, rows = pd.Index(layout.rows), layout.rows[shown]
+    if labels is not None:
+        labels = labels.iloc[rows]
+    elif layout.labels is not None:
+        labels = layout.labels.iloc[shown].rename(columns=str)
+    # Rows that the result never sampled get index -1, and so no place.
+    positions = np.vstack([layout.positions, [np.nan, np.nan]])
+
+    def place(wanted: np.ndarray) -> np.ndarray:
+        return positions[index.get_indexer(wanted)]
+
+    return Scene(rows, positions[shown], COMPONENTS, place, labels)
+
+
+def first_label(labels: pd.DataFrame, asked: str | None) -> str | None:
+    """The label asked for, or else the first worth colouring by, which identifiers are not."""
+    if asked in labels:
+        return asked
+    for name, values in labels.items():
+        if pd.api.types.is_numeric_dtype(values) or 2 * values.astype(str).nunique() <= len(values):
+            return str(name)
+    return None
+
+
+def label_tint(values: pd.Series) -> Tint:
+    """A ramp for numbers with many values; otherwise a colour each for the commonest values."""
+    most = len(FEATURE_COLOURS)
+    if not pd.api.types.is_numeric_dtype(values):
+        values = values.astype(str).where(values.notna())
+    elif values.nunique() > most:
+        numbers = values.to_numpy(float, na_value=np.nan)
+        finite = numbers[np.isfinite(numbers)]
+        key = colour_bar("viridis", f"{finite.min():.3g}", f"{finite.max():.3g}")
+        return Tint(shades(numbers), 0.8, key)
+    counts = values.value_counts()
+    kinds = counts.index[:most].sort_values()
+    names = dict(zip(map(str, kinds), FEATURE_COLOURS, strict=False))
+    others = {f"{len(counts) - most:,} others": FAINT} if len(counts) > most else {}
+    return Tint(feature_colours(kinds.get_indexer(values)), 0.75, legend(names | others))
+
+
+def angle_tint(result: Any, feature: int, rows: np.ndarray) -> Tint:
+    """A cyclic ramp for the rows' angles along a loop, fainter where the samples disagree."""
+    space = result.record.data("An angle").space
+    cloud = space.cloud
+    if len(rows) == len(cloud) or space.metric == "precomputed":
+        angles = result.angles(feature).iloc[rows]
+    else:
+        angles = result.angles(feature, native_rows(cloud, rows))
+    turns = angles["angle"].to_numpy() / (2 * np.pi) % 1
+    opacity = np.where(angles["spread"].to_numpy() < 1, 0.9, 0.3)
+    key = colour_bar("cyclic", f"Angle round loop {feature}: 0", "2π")
+    return Tint(shades(turns, "cyclic", 0, 1), opacity, key)
+
+
+def column_names(cloud: Cloud) -> list[str]:
+    return cloud.columns or [f"column {number}" for number in range(cloud.shape[1])]
+
+
+def _columns(cloud: Cloud, pair: list[int]) -> Callable[[np.ndarray], np.ndarray]:
+    if cloud.is_sparse:
+        return lambda rows: cloud.take_sparse(rows)[:, pair].toarray()
+    return lambda rows: cloud.take(rows)[:, pair]

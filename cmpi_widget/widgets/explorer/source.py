@@ -1,0 +1,94 @@
+"""What an Explorer looks at: data that is read and checked only when a background job asks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmpi_widget.analysis.pipeline import Analysis
+from cmpi_widget.core.options import Options
+from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.results.result import Result
+
+
+@dataclass(eq=False)
+class Source:
+    """`load` gives anything that `cmpi` takes, or a result. `code` is Python for the same."""
+
+    load: Callable[[], Any]
+    code: str = "X"
+    labels: Any = None
+    embedding: Any = None
+    # Filled in by `prepare`, after which labels and embedding are checked as well.
+    analysis: Analysis | None = None
+    result: Result | None = None
+    n_rows: int = 0
+    asked_label: str | None = None  # the first of the labels that the user passed
+
+    def prepare(self, options: Options) -> None:
+        """Read and check the data, unless that has been done."""
+        if self.n_rows:
+            return
+        data = self.load()
+        if isinstance(data, Result):
+            self.result, n_rows = data, data.n_rows
+            cloud = None if data.record.filtration is None else data.record.filtration.cloud
+        else:
+            cloud = as_cloud(data, precomputed=True if options.metric == "precomputed" else None)
+            n_rows = len(cloud)
+        self.analysis = None if cloud is None else Analysis(cloud)
+        if self.embedding is not None:
+            self.embedding = _checked_embedding(self.embedding, n_rows)
+        own, given = None if cloud is None else cloud.labels, None
+        if isinstance(self.labels, str):
+            _require_label(self.labels, data.layout.labels if cloud is None else own)
+            self.asked_label, self.labels = self.labels, None
+        elif self.labels is not None:
+            given = _checked_labels(self.labels, n_rows)
+            self.asked_label = next(map(str, given), None)
+        if tables := [table.reset_index(drop=True) for table in (given, own) if table is not None]:
+            labels = pd.concat(tables, axis=1).rename(columns=str)
+            self.labels = labels.loc[:, ~labels.columns.duplicated()]
+        self.n_rows = n_rows
+
+
+def options_of(result: Result) -> dict[str, Any]:
+    """The keywords that give this result again. Without its data, functions are not known."""
+    options = dict(result.options)
+    if options["samples"] is not None:
+        options["samples"] = result.samples
+    if (filtration := result.record.filtration) is not None:
+        options |= {"metric": filtration.space.metric, "weights": filtration.given}
+    elif options["metric"].startswith("<"):
+        del options["metric"]
+    return options
+
+
+def _require_label(name: str, labels: pd.DataFrame | None) -> None:
+    if labels is None or name not in labels:
+        raise ValueError(
+            f"The data has no label column {name!r}. Pass a value for each row, or set a numeric "
+            "column aside with cw.read(X, labels=...)."
+        )
+
+
+def _checked_labels(labels: Any, n_rows: int) -> pd.DataFrame:
+    if not isinstance(labels, dict) and np.ndim(labels) < 2:
+        name = getattr(labels, "name", None) or "label"
+        labels = {name: labels if isinstance(labels, pd.Series) else np.atleast_1d(labels)}
+    frame = pd.DataFrame(labels)
+    if len(frame) != n_rows:
+        raise ValueError(f"There are {len(frame):,} labels for {n_rows:,} rows. Give one per row.")
+    return frame
+
+
+def _checked_embedding(embedding: Any, n_rows: int) -> np.ndarray:
+    positions = np.asarray(embedding)
+    if positions.ndim != 2 or len(positions) != n_rows or positions.shape[1] < 2:
+        raise ValueError(
+            f"The embedding has shape {positions.shape}. Give two coordinates for each of the "
+            f"{n_rows:,} rows."
+        )
+    return np.asarray(positions[:, :2], dtype=float)

@@ -1,0 +1,1 @@
+"""Each view draws the model and forwards gestures to it. None knows another."""

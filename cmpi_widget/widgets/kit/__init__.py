@@ -1,0 +1,1 @@
+"""What all widgets share: panels, plots, the background runner and the theme."""
