@@ -44,8 +44,7 @@ def test_hostile_clouds(name, degree):
 def test_the_automatic_search_ends_on_hostile_clouds(name, degree):
     cloud = CLOUDS[name](np.random.default_rng(0), 70)
     found = cw.cmpi(cloud, degree=degree, n_samples=8, n_jobs=1).betti
-    if degree or name in ("all equal", "two places"):
-        assert found == (0 if degree else 1 + (name == "two places"))
+    assert found == (0 if degree else 1 + (name == "two places"))
 
 
 def test_distances_beyond_floating_point_are_refused():

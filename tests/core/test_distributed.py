@@ -1,5 +1,6 @@
 """The same result wherever the pairs are computed, and whatever is killed on the way."""
 
+import ctypes
 import os
 import pickle
 import signal
@@ -8,6 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import numba
 import numpy as np
 import psutil
 import pytest
@@ -15,7 +17,7 @@ import pytest
 import cmpi_widget as cw
 from cmpi_widget import workers
 from cmpi_widget.analysis.pipeline import Analysis
-from cmpi_widget.core import cost, crossmatch
+from cmpi_widget.core import cost, crossmatch, tiles
 from cmpi_widget.core.options import Options
 
 pytestmark = pytest.mark.slow
@@ -94,15 +96,15 @@ def test_a_task_carries_only_its_tiles_samples(local):
 
 
 def test_many_workers_get_longer_tiles(local, monkeypatch):
-    def tiles(executor):
+    def tile_count(executor):
         with executor:
             steps = list(Analysis(X).run(Options(executor=executor, **JOB)))
         assert_same(cw.Result(steps[-1].result()), local)
         return len({step.done for step in steps})
 
-    short = tiles(ThreadPoolExecutor(3))
+    short = tile_count(ThreadPoolExecutor(3))
     monkeypatch.setitem(crossmatch._SECONDS_TO_FEED, False, 1)
-    assert 4 * 3 <= tiles(ThreadPoolExecutor(3)) < short
+    assert 4 * 3 <= tile_count(ThreadPoolExecutor(3)) < short
 
 
 def test_cancelling_one_analysis_leaves_another(local):
@@ -150,32 +152,45 @@ for step in analysis.Analysis(X).run(options.Options(n_jobs=1, checkpoint={str(p
             cw.cmpi(X, checkpoint=path, **JOB | change)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="interval timers")
-@pytest.mark.usefixtures("local")
-def test_an_interrupt_inside_a_kernel_is_still_an_interrupt():
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        for delay in np.linspace(0.02, 0.04, 20):
-            with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_REAL, delay)
-                cw.cmpi(X, n_jobs=1, sample_size=100, n_samples=200)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
-
-
 @pytest.mark.skipif(os.name != "posix", reason="process groups")
 def test_ctrl_c_leaves_the_pool_usable(local):
     body = """
-import threading
+from cmpi_widget.core.crossmatch import CrossMatch
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cw.cmpi(X, n_jobs=2, **JOB)
-threading.Timer(0.5, os.killpg, [0, signal.SIGINT]).start()
+add = CrossMatch.add
+def interrupt_midway(job, tile):
+    add(job, tile)
+    if len(job.tiles) == 10:
+        CrossMatch.add = add
+        os.killpg(0, signal.SIGINT)
+CrossMatch.add = interrupt_midway
 try:
-    cw.cmpi(X, n_jobs=2, sample_size=100, n_samples=1000, progress=False)
+    cw.cmpi(X, n_jobs=2, sample_size=100, n_samples=100, progress=False)
 except KeyboardInterrupt:
     print(cw.cmpi(X, n_jobs=2, **JOB).features["prevalence"].sum())
 """
     ended = subprocess.run(program(body), capture_output=True, start_new_session=True, timeout=120)
     assert float(ended.stdout) == local.features["prevalence"].sum()
     assert b"Traceback" not in ended.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the C library's raise")
+def test_an_interrupt_inside_a_kernel_is_still_an_interrupt(monkeypatch):
+    send = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
+    number = int(signal.SIGINT)
+
+    @numba.njit
+    def interrupted():
+        send(number)
+        return np.zeros(1), np.zeros(1), np.zeros(1)
+
+    monkeypatch.setattr(tiles, "_merge", lambda *_: interrupted())
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(SystemError):  # what numba makes of it
+            interrupted()
+        with pytest.raises(KeyboardInterrupt):
+            cw.cmpi(X, n_jobs=1, **JOB)
+    finally:
+        signal.signal(signal.SIGINT, before)

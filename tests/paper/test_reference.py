@@ -75,6 +75,9 @@ def test_one_sweep_agrees_with_matching_each_sample_to_the_whole(degree, affinit
 def test_a_loop_in_noise_leads_and_is_located():
     X = cw.datasets.circle(1000, dim=30, noise=0.2)
     result = cw.prevalence(X, n_samples=20)
+    first, *others = result.features.itertuples()
+    assert first.prevalence > max(other.prevalence for other in others)
+    assert first.persistence > 2 * max(other.persistence for other in others)
     cycle = result.cycle(0)
     assert is_cycle(cycle)
     turns = np.angle((X[cycle[:, 1], :2] @ [1, 1j]) / (X[cycle[:, 0], :2] @ [1, 1j]))
