@@ -1,11 +1,15 @@
 """The one door for data: anything that a user holds becomes a checked `Cloud`."""
 
+from __future__ import annotations
+
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cmpi_widget.files.forms import checked
 from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.metrics import Metric, Space, metric_name
+
+if TYPE_CHECKING:
+    from cmpi_widget.geometry.metrics import Metric, Space
 
 
 def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
@@ -23,5 +27,7 @@ def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
 
 
 def as_space(X: Any, *, metric: Metric = "euclidean", pca: int | None = None) -> Space:
+    from cmpi_widget.geometry.metrics import Space, metric_name
+
     cloud = as_cloud(X, precomputed=metric_name(metric) == "precomputed")
     return Space(cloud, metric=metric, pca=pca)
