@@ -1,7 +1,6 @@
 """The one pipeline behind the function, the widget and the command line."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from threading import Event
 from typing import Any
 
@@ -15,7 +14,7 @@ from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options, fewest_points
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.geometry.metrics import Space
-from cmpi_widget.verdict.judge import judge
+from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress
 
 
@@ -39,7 +38,7 @@ class Analysis:
             record = with_history(run, tried[Stop.of(tried).sample_size], list(tried.values()))
         else:
             record = yield from run_at_best_size(run)
-        final = replace(record, verdict=judge(record))
+        final = judged(record)
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
 
     def start(self, options: Options, cancel: Event | None = None) -> Run:

@@ -12,6 +12,7 @@ from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
 
 Extent = tuple[float, float, float, float]  # first and last birth, lowest and highest persistence
+KINDS = ("real", "bridged", "excursion", "noise")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,18 @@ class Verdict:
     significant: tuple[int, ...] = ()  # feature numbers
     conclusive: bool = False
     advice: str = ""  # what would help, if it is not conclusive
+    remarks: str = ""  # what stands out but does not count, or what could have been missed
+    scores: tuple[float, ...] = ()  # by feature; a file of version 1 has none
+    # By bridged feature, the edges across empty space that close it, as pairs of rows.
+    gaps: dict[int, list[list[int]]] = field(default_factory=dict)
+    # By excursion, the first and last row of the stretch of path that makes it.
+    excursions: dict[int, list[int]] = field(default_factory=dict)
+
+    def kinds(self, n_features: int) -> np.ndarray:
+        kinds = np.full(n_features, "noise", object)
+        for kind, own in zip(KINDS, (self.significant, self.gaps, self.excursions), strict=False):
+            kinds[list(own)] = kind
+        return kinds
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -81,8 +94,9 @@ class Record(Scored):
         return len(self.verdict.significant) + (self.degree == 0)
 
     def feature_columns(self) -> dict[str, np.ndarray]:
-        significant = np.isin(np.arange(self.n_features), self.verdict.significant)
-        return {**self.table, "significant": significant}
+        kinds = self.verdict.kinds(self.n_features)
+        scores = np.array(self.verdict.scores or [np.nan] * self.n_features)
+        return {**self.table, "significant": kinds == "real", "score": scores, "kind": kinds}
 
     def data(self, needed_for: str) -> Filtration:
         if self.filtration is None:

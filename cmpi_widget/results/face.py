@@ -52,7 +52,7 @@ class Face(Generic[_Scored]):
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        """A row for each feature, by falling prevalence."""
+        """A row for each feature, real ones first and then by falling prevalence."""
         import pandas as pd
 
         return pd.DataFrame(self.record.feature_columns())

@@ -87,6 +87,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "significant": [int(k) for k in verdict.significant],
         "conclusive": bool(verdict.conclusive),
         "advice": verdict.advice,
+        **{name: getattr(verdict, name) for name in ("remarks", "scores", "gaps", "excursions")},
         "sigma": image.sigma,
         "extent": image.extent,
         "kernel_sigma": None,
@@ -141,11 +142,23 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         graph=graph,
         table=graph.feature_columns(header["pairs"]),
         grid=(header["sigma"], tuple(header["extent"])),
-        verdict=Verdict(tuple(header["significant"]), header["conclusive"], header["advice"]),
+        verdict=_verdict(header),
         history=array("history"),
         radii=radii,
     )
     return record, Places(record, ragged("cycles"), layout)
+
+
+def _verdict(header: dict[str, Any]) -> Verdict:
+    return Verdict(
+        tuple(header["significant"]),
+        header["conclusive"],
+        header["advice"],
+        header.get("remarks", ""),
+        tuple(header.get("scores", ())),
+        {int(k): edges for k, edges in header.get("gaps", {}).items()},
+        {int(k): rows for k, rows in header.get("excursions", {}).items()},
+    )
 
 
 def with_data(record: Record, data: Any, metric: Metric | None) -> Record:

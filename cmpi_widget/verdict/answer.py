@@ -7,6 +7,10 @@ FEATURE_NOUNS = ("cluster", "loop", "void")
 
 
 def answer(record: Record) -> str:
+    return f"{_count(record)} {record.verdict.remarks}".strip()
+
+
+def _count(record: Record) -> str:
     betti, verdict, noun = record.betti, record.verdict, FEATURE_NOUNS[record.degree]
     count = f"{betti or 'no'} {noun}{'' if betti == 1 else 's'}"
     if verdict.conclusive and not betti:

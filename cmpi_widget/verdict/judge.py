@@ -8,6 +8,7 @@ import numpy as np
 
 from cmpi_widget.core.record import Record, Verdict
 from cmpi_widget.verdict.evidence import Evidence, weigh
+from cmpi_widget.verdict.order import real_first
 
 # Scores: a feature counts from the second, and one between the first and the last leaves doubt.
 DOUBTFUL, REAL, CERTAIN = 1.7, 2.2, 3.0
@@ -21,6 +22,7 @@ class Count(NamedTuple):
     real: int  # how many of the strongest features
     weakest: float  # the score of the last of them
     rival: float  # the highest score of the others
+    set_aside: int = 0  # how many more stand out, but are bridged or excursions
 
     @classmethod
     def of(cls, evidence: Evidence) -> Count:
@@ -35,11 +37,15 @@ class Count(NamedTuple):
         return bool(self.weakest >= CERTAIN and self.rival < DOUBTFUL)
 
 
-def judge(record: Record) -> Verdict:
+def judged(record: Record) -> Record:
+    """The record with its verdict, and its real features first."""
     evidence = weigh(record)
     count = Count.of(evidence)
     advice = _advice(record, evidence, count)
-    return Verdict(tuple(sorted(evidence.features[: count.real].tolist())), not advice, advice)
+    scores = np.zeros(record.n_features)
+    scores[evidence.features] = evidence.scores
+    real = tuple(sorted(evidence.features[: count.real].tolist()))
+    return real_first(record, Verdict(real, not advice, advice, scores=tuple(scores.tolist())))
 
 
 def _advice(record: Record, evidence: Evidence, count: Count) -> str:
@@ -48,10 +54,9 @@ def _advice(record: Record, evidence: Evidence, count: Count) -> str:
         return f"There are too few samples to tell: use at least {_FEWEST_SAMPLES}."
     searched = record.options["sample_size"] == "auto" and record.options["samples"] is None
     if count.weakest < CERTAIN:
-        doubt = f"Feature {evidence.features[count.real - 1]} stands only just above the noise."
+        doubt = "The weakest stands only just above the noise."
     elif count.rival >= DOUBTFUL:
-        rival = count.real + evidence.scores[count.real :].argmax()
-        doubt = f"Feature {evidence.features[rival]} comes close to being significant."
+        doubt = "A further feature comes close to being significant."
     elif not count.real and evidence.sampling.points < _FEWEST_POINTS:
         doubt = f"A sample holds only about {evidence.sampling.points:.0f} distinct points."
     elif not count.real and not searched and evidence.sampling.overlap > 0.4:

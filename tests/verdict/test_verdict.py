@@ -81,7 +81,7 @@ def test_a_marginal_loop_is_counted_but_inconclusive():
     results = [cw.cmpi(X, sample_size=size, n_samples=20) for size in range(50, 130, 10)]
     marginal = [result for result in results if result.betti and not result.conclusive]
     assert marginal and results[-1].conclusive
-    assert "Feature 0 stands only just above" in marginal[0].answer
+    assert "stands only just above" in marginal[0].answer
     assert 'metric="diffusion"' in marginal[0].answer
 
 
