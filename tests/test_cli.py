@@ -41,7 +41,7 @@ def test_it_prints_the_answer_the_columns_and_the_table(run, expected):
     assert r"Coordinates: x, y\x1b[2J." in lines
     first = lines[lines.index("") + 2].split()
     assert float(first[1]) == pytest.approx(expected.features["prevalence"][0], rel=0.01)
-    assert first[-1] == "yes"
+    assert (first[-3], first[-1]) == ("yes", "real")
 
 
 def test_json_has_the_functions_result(run, expected):
