@@ -7,9 +7,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from cmpi_widget.privacy.vertices import canonical
+from cmpi_widget.privacy.vertices import canonical, public_vertices
 
-VERTICES_FROM_EDGES = "vertices_from_edges"  # a graph attribute: isolated vertices are unknown
+VERTICES_FROM_EDGES = "vertices_from_edges"  # marks a graph whose vertices are not public
 
 # What the names of the two ends differ by, as in "source_id", "target_id" or "node1", "node2".
 _ENDS = ("source target", "from to", "src dst", "src dest", "start end", "1 2", "a b", "u v", "i j")
@@ -23,7 +23,7 @@ _UNWEIGHTED = re.compile(r"(1(\.0*)?)?|\{(?!.*'weight': (?!1(\.0)?[,}])).*")
 def read_graph(
     source: Any,
     *,
-    vertices: Iterable[Any] | None = None,
+    vertices: Iterable[Any] | str | None = None,
     columns: Sequence[Any] | None = None,
     header: bool | None = None,
     encoding: str | None = None,
@@ -31,12 +31,13 @@ def read_graph(
     """A networkx graph, with sorted vertices, from an edge list in a text file or a DataFrame.
 
     Edges are undirected; repeats merge, and self-loops and attributes are dropped. `vertices` is
-    the public list of all vertices, isolated ones included. `columns` names the two ends, or gives
-    their positions, and then the other columns are ignored, weights too.
+    the public list of all vertices, isolated ones included, or "listed" if those in the edge list
+    are public; without it the graph can be studied, but not released. `columns` names the two ends,
+    or gives their positions, and then the other columns are ignored, weights too.
     """
     import networkx as nx
 
-    public = None if vertices is None else canonical(vertices)
+    public = public_vertices(vertices)
     from_text = isinstance(source, str | os.PathLike)
     frame = _read_frame(Path(source), header, encoding) if from_text else source
     if not hasattr(frame, "iloc"):
@@ -57,7 +58,7 @@ def read_graph(
     if unknown := labels - vertex_of.keys():
         raise ValueError(f"The edge list has {canonical(unknown)[0]!r}, which is not in vertices.")
 
-    graph = nx.Graph(**({VERTICES_FROM_EDGES: True} if public is None else {}))
+    graph = nx.Graph(**({VERTICES_FROM_EDGES: True} if vertices is None else {}))
     graph.add_nodes_from(public or canonical(vertex_of.values()))
     pairs = zip(first, second, strict=True)
     graph.add_edges_from((vertex_of[u], vertex_of[v]) for u, v in pairs if u != v)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from cmpi_widget.privacy.edge_lists import VERTICES_FROM_EDGES, endpoint_columns, read_graph
-from cmpi_widget.privacy.vertices import canonical
+from cmpi_widget.privacy.vertices import LISTED, canonical, public_vertices
 from cmpi_widget.workers import require_memory
 
 _TILE = 256  # a tile and its mirror image fit in the cache together
@@ -40,25 +40,44 @@ def adjacency_matrix(graph: Any) -> tuple[sparse.csr_array, list[Any]]:
     """Any graph as a sparse matrix, and the vertex of each row. Labelled vertices are sorted."""
     network = as_network(graph)
     if sparse.issparse(network.edges):
-        return network.edges.astype(np.float64), network.vertices
-    return _to_sparse(sparse.csr_array, np.dtype(np.float64), network.edges), network.vertices
+        matrix = network.edges.astype(np.float64)
+    else:
+        matrix = _to_sparse(sparse.csr_array, np.dtype(np.float64), network.edges)
+    if network.vertices_from_edges:
+        setattr(matrix, VERTICES_FROM_EDGES, True)
+    return matrix, network.vertices
 
 
-def as_network(graph: Any) -> Network:
+def releasable(graph: Any, vertices: Any = None) -> Network:
+    """The graph, once its vertices are known to be public."""
+    network = as_network(graph, vertices)
+    if network.vertices_from_edges:
+        raise ValueError(
+            "The vertices were taken from an edge list, so a release would show who has an edge. "
+            "Give all of them, those without an edge too: vertices=[...]. If the ones in the list "
+            f'are public anyway, say so: vertices="{LISTED}".'
+        )
+    return network
+
+
+def as_network(graph: Any, vertices: Any = None) -> Network:
     """Check a networkx graph, an adjacency matrix, or an edge list in a table or a file."""
     if isinstance(graph, str | os.PathLike):
-        return _from_networkx(read_graph(graph))
+        return _from_networkx(read_graph(graph, vertices=vertices))
+    is_table = hasattr(graph, "columns") and hasattr(graph, "index")
+    if is_table and not _is_square_table(graph):
+        return _from_edge_table(graph, vertices)
+    public = public_vertices(vertices)
     if hasattr(graph, "is_directed") and hasattr(graph, "nodes"):
-        return _from_networkx(graph)
-    if hasattr(graph, "columns") and hasattr(graph, "index"):
-        return _from_frame(graph)
-    matrix = graph if sparse.issparse(graph) else np.asarray(graph)
-    edges = _checked(matrix)
-    if sparse.issparse(graph):
-        rebuild = partial(_to_sparse, type(graph), graph.dtype)
+        network = _from_networkx(graph, public)
+    elif public is not None:
+        raise ValueError(
+            "The vertices of an adjacency matrix are its rows. Give the list of vertices where "
+            "the edges are read: read_graph(edges, vertices=...)."
+        )
     else:
-        rebuild = partial(_to_array, matrix.dtype)
-    return Network(list(range(edges.shape[0])), edges, rebuild)
+        network = _from_square_table(graph) if is_table else _from_matrix(graph)
+    return network if vertices is None else replace(network, vertices_from_edges=False)
 
 
 def tiles(n: int) -> Iterator[tuple[slice, slice]]:
@@ -68,7 +87,17 @@ def tiles(n: int) -> Iterator[tuple[slice, slice]]:
             yield slice(top, top + _TILE), slice(left, left + _TILE)
 
 
-def _from_networkx(graph: Any) -> Network:
+def _from_matrix(graph: Any) -> Network:
+    matrix = graph if sparse.issparse(graph) else np.asarray(graph)
+    edges = _checked(matrix)
+    if sparse.issparse(graph):
+        rebuild = partial(_to_sparse, type(graph), graph.dtype)
+    else:
+        rebuild = partial(_to_array, matrix.dtype)
+    return Network(list(range(edges.shape[0])), edges, rebuild, hasattr(graph, VERTICES_FROM_EDGES))
+
+
+def _from_networkx(graph: Any, public: list[Any] | None = None) -> Network:
     if graph.is_directed():
         raise ValueError("The graph is directed. Pass graph.to_undirected().")
     if graph.is_multigraph():
@@ -78,31 +107,41 @@ def _from_networkx(graph: Any) -> Network:
             "The graph is weighted, and only the presence of an edge can be protected. Drop the "
             'weights: networkx.set_edge_attributes(graph, 1, "weight").'
         )
-    vertices = canonical(graph)
+    vertices = canonical(graph) if public is None else public
     number = {vertex: row for row, vertex in enumerate(vertices)}
-    starts = np.cumsum([0, *(len(graph[vertex]) for vertex in vertices)])
-    columns = np.fromiter((number[other] for vertex in vertices for other in graph[vertex]), int)
+    if unknown := [vertex for vertex in graph if vertex not in number]:
+        raise ValueError(f"The graph has {canonical(unknown)[0]!r}, which is not in vertices.")
+    neighbours = [graph.adj.get(vertex, ()) for vertex in vertices]
+    starts = np.cumsum([0, *map(len, neighbours)])
+    columns = np.fromiter((number[other] for others in neighbours for other in others), int)
     matrix = sparse.csr_array((np.ones(len(columns), bool), columns, starts), (len(number),) * 2)
     inferred = bool(graph.graph.get(VERTICES_FROM_EDGES))
     return Network(vertices, _checked(matrix), partial(_to_networkx, vertices), inferred)
 
 
-def _from_frame(frame: Any) -> Network:
+def _is_square_table(frame: Any) -> bool:
+    labelled = frame.index.is_unique and frame.columns.is_unique
+    return labelled and frame.shape[1] > 2 and set(frame.index) == set(frame.columns)
+
+
+def _from_square_table(frame: Any) -> Network:
     import pandas as pd
 
-    labelled = frame.index.is_unique and frame.columns.is_unique
-    if labelled and frame.shape[1] > 2 and set(frame.index) == set(frame.columns):
-        vertices = canonical(frame.index)
-        rows, columns = (axis.get_indexer(vertices) for axis in frame.axes)
-        matrix = frame.to_numpy()[np.ix_(rows, columns)]
-        dtype = matrix.dtype
+    vertices = canonical(frame.index)
+    rows, columns = (axis.get_indexer(vertices) for axis in frame.axes)
+    matrix = frame.to_numpy()[np.ix_(rows, columns)]
+    dtype = matrix.dtype
 
-        def to_square(edges: np.ndarray) -> Any:
-            return pd.DataFrame(_to_array(dtype, edges), index=vertices, columns=vertices)
+    def to_square(edges: np.ndarray) -> Any:
+        return pd.DataFrame(_to_array(dtype, edges), index=vertices, columns=vertices)
 
-        return Network(vertices, _checked(matrix), to_square)
+    return Network(vertices, _checked(matrix), to_square)
 
-    network, names = _from_networkx(read_graph(frame)), endpoint_columns(frame)
+
+def _from_edge_table(frame: Any, vertices: Any) -> Network:
+    import pandas as pd
+
+    network, names = _from_networkx(read_graph(frame, vertices=vertices)), endpoint_columns(frame)
 
     def to_edge_list(edges: np.ndarray) -> Any:
         require_memory(25 * int(np.count_nonzero(edges)), "The edge list", _USE_A_MATRIX)
@@ -110,7 +149,7 @@ def _from_frame(frame: Any) -> Network:
         ends = np.triu(edges).nonzero()
         return pd.DataFrame({name: labels[end] for name, end in zip(names, ends, strict=True)})
 
-    return Network(network.vertices, network.edges, to_edge_list, vertices_from_edges=True)
+    return replace(network, rebuild=to_edge_list)
 
 
 def _checked(matrix: Any) -> Any:

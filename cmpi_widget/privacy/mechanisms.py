@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.checks import require_positive, whole_number
-from cmpi_widget.privacy.graphs import as_network, tiles
+from cmpi_widget.privacy.graphs import Network, releasable, tiles
 
 _LARGEST_EPSILON = 200  # beyond it, either mechanism's probability is far below 2⁻⁶⁴
 
@@ -25,7 +25,9 @@ class NotPrivateArray(np.ndarray):
     private = False
 
 
-def edge_flip(graph: Any, epsilon: float, *, insecure_seed: int | None = None) -> Any:
+def edge_flip(
+    graph: Any, epsilon: float, *, vertices: Any = None, insecure_seed: int | None = None
+) -> Any:
     """Release a graph under ε-edge differential privacy, as the same kind of graph.
 
     Every pair of vertices, joined or not, is flipped with probability 1/(1 + e^ε), by the operating
@@ -34,15 +36,17 @@ def edge_flip(graph: Any, epsilon: float, *, insecure_seed: int | None = None) -
 
     `insecure_seed` is for tests: the output repeats, is **not private**, and has `.private` False.
     """
-    return _release(graph, _threshold(epsilon, "edge_flip"), insecure_seed)
+    return _release(_threshold(epsilon, "edge_flip"), releasable(graph, vertices), insecure_seed)
 
 
-def laplace_flip(graph: Any, epsilon: float, *, insecure_seed: int | None = None) -> Any:
+def laplace_flip(
+    graph: Any, epsilon: float, *, vertices: Any = None, insecure_seed: int | None = None
+) -> Any:
     """As `edge_flip`, with probability e^(−ε/2)/2: Laplace noise of scale 1/ε, cut at ½.
 
     That is never less noise for the same ε, so it serves as a baseline.
     """
-    return _release(graph, _threshold(epsilon, "laplace_flip"), insecure_seed)
+    return _release(_threshold(epsilon, "laplace_flip"), releasable(graph, vertices), insecure_seed)
 
 
 def flip_probability(epsilon: float, mechanism: str = "edge_flip") -> float:
@@ -73,11 +77,10 @@ def _below(threshold: int, count: int, random_bytes: Callable[[int], bytes]) -> 
     return below
 
 
-def _release(graph: Any, threshold: int, seed: int | None) -> Any:
+def _release(threshold: int, network: Network, seed: int | None) -> Any:
     random_bytes: Callable[[int], bytes] = os.urandom
     if seed is not None:
         random_bytes = np.random.default_rng(whole_number("insecure_seed", seed, 0)).bytes
-    network = as_network(graph)
     edges = network.full()
     for rows, columns in tiles(len(edges)):
         tile = edges[rows, columns]
@@ -89,14 +92,6 @@ def _release(graph: Any, threshold: int, seed: int | None) -> Any:
             tile ^= flips
             edges[columns, rows] = tile.T
     release = network.rebuild(edges)
-
-    if network.vertices_from_edges:
-        warnings.warn(
-            "The vertices were taken from the edge list, so the release shows that each has an "
-            "edge. If that is a secret, give all of them: read_graph(edges, vertices=...).",
-            PrivacyWarning,
-            stacklevel=3,
-        )
     return release if seed is None else _marked_not_private(release)
 
 

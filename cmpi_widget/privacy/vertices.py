@@ -15,12 +15,21 @@ from uuid import UUID
 
 import numpy as np
 
+LISTED = "listed"  # as `vertices=`: those that the graph names are public
+
 _PRINTED = (bytes, date, time, timedelta, Decimal, Enum, PurePath, UUID, np.datetime64)
 
 
 def canonical(labels: Iterable[Hashable]) -> list[Any]:
     """The distinct labels, as plain values, in sorted order."""
     return sorted({_plain(label) for label in labels}, key=_rank)
+
+
+def public_vertices(vertices: Any) -> list[Any] | None:
+    """The user's `vertices=` in order, or None if it is no list of them."""
+    if isinstance(vertices, str) and vertices != LISTED:
+        raise ValueError(f'vertices must be a list of them all, or "{LISTED}"; got {vertices!r}.')
+    return None if vertices is None or isinstance(vertices, str) else canonical(vertices)
 
 
 def _plain(label: Any) -> Any:

@@ -3,9 +3,10 @@ import warnings
 from pathlib import Path
 
 import networkx as nx
+import pandas as pd
 import pytest
 
-from cmpi_widget.privacy import PrivacyWarning, edge_flip, read_graph
+from cmpi_widget.privacy import adjacency_matrix, edge_flip, laplace_flip, read_graph
 
 LONDON = Path(__file__).parents[3] / "shared" / "data" / "london.connections.csv"
 
@@ -56,11 +57,27 @@ def test_a_public_vertex_list_keeps_isolated_vertices_and_needs_no_warning(tmp_p
     (path := tmp_path / "edges.csv.gz").write_bytes(gzip.compress(b"3,1\n1,2\n"))
     with warnings.catch_warnings(action="error"):
         assert list(edge_flip(read_graph(path, vertices=[4, 3, 2, 1]), 1)) == [1, 2, 3, 4]
-    for source in (path, read_graph(path)):
-        with pytest.warns(PrivacyWarning, match="vertices"):
-            assert edge_flip(source, 1).graph == {}
     with pytest.raises(ValueError, match="not in vertices"):
         read_graph(path, vertices=[1, 2])
+
+
+@pytest.mark.parametrize("flip", [edge_flip, laplace_flip])
+def test_an_edge_list_is_released_only_with_public_vertices(saved, flip):
+    path = saved("source,target\n3,1\n1,2\n")
+    graph, table = read_graph(path), pd.read_csv(path)
+    for source in (path, table, graph, graph.subgraph([1, 2]), adjacency_matrix(path)[0]):
+        with pytest.raises(ValueError, match="who has an edge"):
+            flip(source, 1)
+    for source in (path, graph):
+        assert list(flip(source, 1, vertices=range(5))) == [0, 1, 2, 3, 4]
+        release = flip(source, 1, vertices="listed")
+        assert list(release) == [1, 2, 3] and release.graph == {}
+        with pytest.raises(ValueError, match="not in vertices"):
+            flip(source, 1, vertices=[1, 2])
+    assert flip(table, 0, vertices=range(60)).to_numpy().max() > 3
+    assert flip(adjacency_matrix(read_graph(path, vertices="listed"))[0], 1).shape == (3, 3)
+    with pytest.raises(ValueError, match="list of them all"):
+        flip(path, 1, vertices="all")
 
 
 def test_naming_the_ends_ignores_the_rest(saved):

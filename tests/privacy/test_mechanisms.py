@@ -19,10 +19,10 @@ from cmpi_widget.privacy import PrivacyWarning, edge_flip, laplace_flip, mechani
 def replay(monkeypatch):
     """Releases through the default path, with the operating system's bytes made repeatable."""
 
-    def release(graph, epsilon=1.0, mechanism=edge_flip):
+    def release(graph, epsilon=1.0, mechanism=edge_flip, **options):
         with monkeypatch.context() as patch:
             patch.setattr(os, "urandom", np.random.default_rng(0).bytes)
-            return mechanism(graph, epsilon)
+            return mechanism(graph, epsilon, **options)
 
     return release
 
@@ -137,8 +137,7 @@ def test_tables_come_back_as_sorted_tables(replay):
     square = replay(nx.to_pandas_adjacency(graph), 150)
     pd.testing.assert_frame_equal(square, nx.to_pandas_adjacency(graph, list("abc")))
     edges = pd.DataFrame({"when": [9, 8], "from": ["c", "b"], "to": ["a", "c"]}, index=[7, 3])
-    with pytest.warns(PrivacyWarning, match="vertices"):
-        release = replay(edges, 150)
+    release = replay(edges, 150, vertices="listed")
     pd.testing.assert_frame_equal(release, pd.DataFrame({"from": ["a", "b"], "to": ["c", "c"]}))
 
 

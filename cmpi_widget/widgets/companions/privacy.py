@@ -12,7 +12,7 @@ from cmpi_widget.checks import require_positive, whole_number
 from cmpi_widget.figures.style import FEATURE_COLOURS, feature_colours
 from cmpi_widget.homology.cech import require_tractable
 from cmpi_widget.privacy import Shape
-from cmpi_widget.privacy.graphs import as_network
+from cmpi_widget.privacy.graphs import releasable
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.kit.panels import Card, Dashboard, StatusBar, row, styled, toolbar
 from cmpi_widget.widgets.kit.plots import DiagramPlot, ScatterPlot, legend, shades
@@ -32,9 +32,15 @@ class PrivacyExplorer(Dashboard):
     """
 
     def __init__(
-        self, graph: Any = None, *, epsilon: float = 2.0, dimension: int = 3, n_clusters: int = 2
+        self,
+        graph: Any = None,
+        *,
+        vertices: Any = None,
+        epsilon: float = 2.0,
+        dimension: int = 3,
+        n_clusters: int = 2,
     ) -> None:
-        network = as_network(_two_rings() if graph is None else graph)
+        network = releasable(_two_rings() if graph is None else graph, vertices)
         self.vertices = network.vertices
         self._dimension = whole_number("dimension", dimension, 2, len(self.vertices))
         require_tractable(len(self.vertices), dimension)
