@@ -15,6 +15,7 @@ import numpy as np
 
 from cmpi_widget.geometry import euclidean
 from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.gram import squared_distances, squared_norms
 from cmpi_widget.kernels.lanes import padded
 
 
@@ -184,21 +185,11 @@ class SparseEuclidean(Patch):
     def subset(self, positions: np.ndarray) -> Patch:
         return replace(self, points=self.points[positions])
 
-    def side(self, positions: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+    def side(self, positions: np.ndarray) -> tuple[Any, np.ndarray]:
         points = self.points[positions]
-        return points, points.T.tocsr(), _squared_norms(points)
+        return points, squared_norms(points)
 
     def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
-        norms = a[2][:, None] + b[2]
-        squares = norms - 2 * (a[0] @ b[1]).toarray()
-        # Where the subtraction has cancelled most digits, take the differences after all.
-        close = np.argwhere(squares < 1e-3 * norms)
-        for start in range(0, len(close), 1024):
-            i, j = close[start : start + 1024].T
-            squares[i, j] = _squared_norms(a[0][i] - b[0][j])
+        squares = squared_distances(a[0], b[0], a[1], b[1])
         block = squares * self.unit**2 if self.squared else np.sqrt(squares) * self.unit
         out[: len(block), offset : offset + block.shape[1]] = block
-
-
-def _squared_norms(points: Any) -> np.ndarray:
-    return points.multiply(points) @ np.ones(points.shape[1])
