@@ -1,6 +1,7 @@
 """A cloud under a metric. Only the rows that are asked for are read and compared."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from cmpi_widget.geometry.patches import Euclidean, Measured, Patch, SparseEucli
 from cmpi_widget.geometry.pca import principal_components
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 from cmpi_widget.geometry.spectral import spectral_embedding
+from cmpi_widget.workers import require_memory
 
 Metric = str | Callable[..., float]
 
@@ -64,9 +66,8 @@ class Space:
             self._compare = projection.metric if self.metric in SPECTRAL else self.metric
         if self.metric in _WHITENED:
             whiten = _whitening(self.mapped_cloud(), self.metric)
-            first, rows_before = self._map or np.asarray, self._rows
-            self._map = lambda points: whiten(first(points))
-            self._rows = lambda rows: whiten(rows_before(rows))
+            self._map = partial(_chained, self._map or np.asarray, whiten)
+            self._rows = partial(_chained, self._rows, whiten)
             self._compare = "euclidean"
         if self.metric in _ANGULAR and self._map is None and not self.cloud.on_disk:
             _largest_entries(self.cloud.points, np.arange(len(self)), self.metric)
@@ -161,13 +162,21 @@ def _unit_vectors(points: Any, rows: np.ndarray, metric: Metric) -> Any:
 
 def _whitening(cloud: Cloud, metric: Metric) -> Callable[[np.ndarray], np.ndarray]:
     """The linear map under which the whole cloud's scaled distance is the Euclidean one."""
+    if metric == "mahalanobis":
+        if cloud.shape[1] >= len(cloud):
+            raise ValueError(
+                f"The Mahalanobis distance needs more rows than columns, and the data has "
+                f"{len(cloud):,} and {cloud.shape[1]:,}. Reduce the columns with pca=."
+            )
+        remedy = "Reduce the columns with pca=."
+        require_memory(40 * cloud.shape[1] ** 2, "The Mahalanobis distance's covariance", remedy)
     mean = sum(block.sum(axis=0) for _, block in cloud.chunks()) / len(cloud)
     centred = (block - mean for _, block in cloud.chunks())
     if metric == "seuclidean":
         spread = np.sqrt(sum((block**2).sum(axis=0) for block in centred) / (len(cloud) - 1))
         if (constant := np.flatnonzero(~(spread > 1e-14 * np.abs(mean)))).size:
             raise ValueError(f"Column {constant[0]} is constant, so seuclidean cannot scale it.")
-        return lambda points: (points - mean) / spread
+        return partial(_whitened, mean, spread, None)
     covariance = sum(block.T @ block for block in centred) / (len(cloud) - 1)
     spread = np.sqrt(np.diag(covariance))
     spread[spread == 0] = 1
@@ -177,7 +186,16 @@ def _whitening(cloud: Cloud, metric: Metric) -> Callable[[np.ndarray], np.ndarra
             "The columns are linearly dependent, so the Mahalanobis distance is undefined. "
             "Reduce them with pca=."
         )
+    return partial(_whitened, mean, spread, axes / np.sqrt(variances))
+
+
+def _whitened(
+    mean: np.ndarray, spread: np.ndarray, axes: np.ndarray | None, points: np.ndarray
+) -> np.ndarray:
+    scaled = (points - mean) / spread
     # Unlike BLAS, einsum gives a row the same value in every block.
-    return lambda points: np.einsum(
-        "ij,jk->ik", (points - mean) / spread, axes / np.sqrt(variances)
-    )
+    return scaled if axes is None else np.einsum("ij,jk->ik", scaled, axes)
+
+
+def _chained(first: Callable[[Any], Any], then: Callable[[Any], Any], value: Any) -> Any:
+    return then(first(value))

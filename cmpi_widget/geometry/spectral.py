@@ -12,11 +12,13 @@ That holds for the graph's own vertices, and extends the metric to every other p
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.gram import squared_distances
 from cmpi_widget.geometry.patches import Euclidean
 from cmpi_widget.geometry.projection import Projection, binary_scale, fitting_rows, native_rows
 
@@ -42,17 +44,24 @@ def spectral_embedding(cloud: Cloud, metric: str, pca: Projection | None = None)
     rows = fitting_rows(cloud, GRAPH_ROWS)
     neighbours, graph = _neighbour_graph(pca.rows(rows) if pca else native_rows(cloud, rows))
     if not graph.nnz:  # every point is the same
-        return Projection(cloud, lambda block: np.zeros((block.shape[0], 1)))
+        return Projection(cloud, _one_place)
     walk = _Walk.on(graph)
     modes = _SAMPLED_MODES if len(rows) < len(cloud) else None
     table = _diffusion(walk) if metric == "diffusion" else _resistance(walk, modes)
     table = np.ascontiguousarray(table)
-
-    def transform(block: Any) -> np.ndarray:
-        links = neighbours.links(pca.transform(block) if pca else block)
-        return links @ table / np.diff(links.indptr)[:, None]
-
+    transform = partial(_mean_over_neighbours, neighbours, table, pca)
     return Projection(cloud, transform, "euclidean" if metric == "diffusion" else "sqeuclidean")
+
+
+def _one_place(block: Any) -> np.ndarray:
+    return np.zeros((block.shape[0], 1))
+
+
+def _mean_over_neighbours(
+    neighbours: "_Neighbours", table: np.ndarray, pca: Projection | None, block: Any
+) -> np.ndarray:
+    links = neighbours.links(pca.transform(block) if pca else block)
+    return links @ table / np.diff(links.indptr)[:, None]
 
 
 @dataclass(frozen=True)
@@ -98,9 +107,7 @@ def _lengths(block: Any, vertices: Any) -> np.ndarray:
     if isinstance(block, np.ndarray):
         both, split = Euclidean(np.vstack([block, vertices])), len(block)
         return both.between(np.arange(split), split + np.arange(len(vertices)))
-    sizes = block.power(2).sum(axis=1)[:, None] + vertices.power(2).sum(axis=1)
-    squares = sizes - 2 * (block @ vertices.T).toarray()
-    return np.where(squares > 1e-13 * sizes, squares, 0)  # anything less is rounding
+    return squared_distances(block, vertices)
 
 
 @dataclass(frozen=True)
