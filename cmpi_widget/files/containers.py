@@ -69,7 +69,22 @@ def read_zarr(path: Path, key: str | None) -> Any:
 def _read_group(root: Any, key: str | None) -> Any:
     if "obs" in root and "var" in root:
         return _read_anndata(root, key)
-    return _pick(dict(_arrays(root)), key)
+    arrays = dict(_arrays(root))
+    cloud = _pick(arrays, key)
+    for name, array in arrays.items():
+        if (
+            isinstance(array, SparseRows)
+            and "barcodes" in root[name]
+            and array.shape == cloud.shape
+        ):
+            import pandas as pd
+
+            group = root[name]
+            genes = _vector(group["features/name" if "features" in group else "gene_names"])
+            cloud = replace(
+                cloud, columns=list(genes), row_names=pd.Index(_vector(group["barcodes"]))
+            )
+    return cloud
 
 
 def _attribute(node: Any, name: str) -> Any:

@@ -49,6 +49,7 @@ def _pandas_table(data: Any) -> Table:
         table = _table(
             list(zip(names, (_arrow(values) for _, values in frame.items()), strict=True))
         )
+    table.row_names = frame.index
     if unnamed and counted and len(table.columns) == len(names):
         table.names = None
     for level, name in enumerate(index_names):

@@ -186,7 +186,9 @@ def _transposed(cloud: Cloud) -> Cloud:
         points = points.store if isinstance(points, Transposed) else Transposed(points)
     names = None if cloud.labels is None else [*map(str, cloud.labels.iloc[:, 0])]
     named = [("name", np.array(cloud.columns, dtype=object))] if cloud.columns else []
-    turned = replace(wrap(points), labels=label_frame(named), notes=cloud.notes)
+    labels = label_frame(named)
+    row_names = None if labels is None else labels.set_index("name").index
+    turned = replace(wrap(points), labels=labels, notes=cloud.notes, row_names=row_names)
     return turned if turned.image_shape else replace(turned, columns=names)
 
 
@@ -207,4 +209,10 @@ def _chosen(cloud: Cloud, columns: list[str | int] | None, labels: list[str | in
         table = np.vstack([block for _, block in Cloud(values).chunks()])
         extra = label_frame([(names[j], table[:, k]) for k, j in enumerate(labelled)])
         frame = extra if frame is None else frame.assign(**extra)
-    return replace(wrap(points), columns=[names[j] for j in kept], labels=frame, notes=cloud.notes)
+    return replace(
+        cloud,
+        points=wrap(points).points,
+        columns=[names[j] for j in kept],
+        labels=frame,
+        image_shape=None,
+    )

@@ -46,6 +46,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     matrix: np.ndarray | None = None  # an array that holds the columns `in_matrix` side by side
     in_matrix: Sequence[int] = ()
+    row_names: Any = None  # a frame's own index
 
     def name(self, column: int) -> str:
         nameless = "index" if column in self.index else f"column {column}"
@@ -89,8 +90,13 @@ def to_cloud(table: Table, columns: Sequence[Column] | None, labels: Sequence[Co
     if not np.isfinite(points).all():
         row, position = np.argwhere(~np.isfinite(points))[0]
         raise _bad_cell(table, int(row), list(numbers)[position])
+    row_names = table.row_names
+    if row_names is None and table.index:
+        levels = label_frame([(table.name(j), table.columns[j]) for j in sorted(table.index)])
+        row_names = levels.set_index(list(levels)).index
     return Cloud(
         points,
+        row_names=row_names,
         columns=[table.name(j) for j in numbers] if table.names else None,
         labels=label_frame(
             [

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import mmap
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,8 @@ class Cloud:
     source: Path | None = None
     notes: tuple[str, ...] = ()  # a sentence for each thing that was left out or interpreted
     precomputed: bool = False  # whether it has been accepted as a distance matrix
+    row_names: pd.Index | None = None
+    arrays: Mapping[str, Callable[[], Cloud]] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
