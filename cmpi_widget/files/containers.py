@@ -1,14 +1,17 @@
 """Files that hold named arrays: npz, MAT, HDF5, Zarr and AnnData."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cmpi_widget.files.forms import wrap
+from cmpi_widget.files.annotated import from_parts, parts_in_file
+from cmpi_widget.files.forms import from_anndata, is_table, wrap
 from cmpi_widget.files.keys import choose_key
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.stores import SparseRows, Transposed
@@ -54,7 +57,7 @@ def read_hdf5(path: Path, key: str | None) -> Any:
     import h5py
 
     # The file closes when the last of its arrays is dropped.
-    return _read_group(h5py.File(path, "r"), key)
+    return _read_group(h5py.File(path, "r"), key, path)
 
 
 def read_zarr(path: Path, key: str | None) -> Any:
@@ -63,12 +66,18 @@ def read_zarr(path: Path, key: str | None) -> Any:
     except ImportError:
         raise ValueError("Reading Zarr needs another package: pip install zarr") from None
     root = zarr.open(path, mode="r")
-    return _loaded(root) if hasattr(root, "shape") else _read_group(root, key)
+    return _loaded(root) if hasattr(root, "shape") else _read_group(root, key, path)
 
 
-def _read_group(root: Any, key: str | None) -> Any:
-    if "obs" in root and "var" in root:
-        return _read_anndata(root, key)
+def _read_group(root: Any, key: str | None, path: Path) -> Any:
+    if "obs" in root and "column-order" in root["obs"].attrs:
+        reopen = partial(read_zarr if path.is_dir() else read_hdf5, path)
+        return from_parts(parts_in_file(root), key, lambda array: wrap(_loaded(array)), reopen)
+    if "obs" in root and path.suffix.lower() == ".h5ad":  # from before anndata 0.7
+        from anndata import read_h5ad
+
+        with warnings.catch_warnings(action="ignore"):  # they ask the user to save it again
+            return from_anndata(read_h5ad(path), key)
     arrays = dict(_arrays(root))
     cloud = _pick(arrays, key)
     for name, array in arrays.items():
@@ -120,20 +129,26 @@ def _array(node: Any) -> Any:
         starts = node["jc"][:]
         shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
         return csc_array((node["data"][:], node["ir"][:], starts), shape=shape)
-    if "indptr" not in node:
-        return None
-    if "shape" in node:  # 10x Genomics: compressed columns, and a column per cell
+    if "indptr" in node and "shape" in node:  # 10x Genomics: compressed columns, one for each cell
         genes, cells = map(int, node["shape"][:])
         return SparseRows(node, (cells, genes))
-    rows, columns = map(int, node.attrs["shape"])
-    if _attribute(node, "encoding-type") == "csc_matrix":
-        return SparseRows(node, (columns, rows))[:].T
-    return SparseRows(node, (rows, columns))
+    if "indptr" in node:
+        from anndata.io import sparse_dataset
+
+        return sparse_dataset(node)
+    return None
 
 
 def _loaded(array: Any) -> Any:
-    if isinstance(array, np.ndarray) or hasattr(array, "tocsr"):
+    if isinstance(array, np.ndarray) or hasattr(array, "tocsr") or is_table(array):
         return array
+    if hasattr(array, "to_memory"):  # anndata's sparse matrix; a CSC one has no rows to pick
+        small = array.group["data"].shape[0] * (array.dtype.itemsize + 4) <= LOAD_BYTES
+        if not small and array.format == "csr":
+            return array
+        matrix = array.to_memory()
+        matrix.check_format()  # scipy's kernels trust the indices
+        return matrix
     dense = math.prod(array.shape) * array.dtype.itemsize
     size = array.nbytes if isinstance(array, SparseRows) else dense
     return array[:] if size <= LOAD_BYTES else array
@@ -180,37 +195,9 @@ def _cloud(array: Any, name: str | None, labels: dict[str, Any]) -> Cloud:
 
 
 def _vector(node: Any) -> Any:
-    """A stored vector in memory, with text as text, and AnnData's codes and masks applied."""
-    if not hasattr(node, "dtype"):
-        if "codes" in node:
-            import pandas as pd
-
-            return pd.Categorical.from_codes(node["codes"][:], _vector(node["categories"]))
-        return np.where(node["mask"][:], None, _vector(node["values"]))
+    """A stored vector in memory, with text as text."""
     values = node[:]
     if values.dtype.kind not in "OSTU":
         return values
     texts = [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values]
     return np.array(texts, dtype=object)
-
-
-def _read_anndata(root: Any, key: str | None) -> Cloud:
-    # Read here, since the anndata package would load every layer, and holds pandas back.
-    arrays = {"X": _array(root["X"])} if "X" in root else {}
-    for folder in ("obsm", "layers", "raw"):
-        members = (
-            _arrays(root[folder], f"{folder}/")
-            if folder in root and not hasattr(root[folder], "dtype")
-            else ()
-        )
-        arrays |= {name: array for name, array in members if name.count("/") == 1}
-    shapes = {k: tuple(v.shape) for k, v in arrays.items() if v is not None and len(v.shape) > 1}
-    name = choose_key(shapes, key)
-    obs, var = root["obs"], root["var"]
-    if hasattr(obs, "dtype"):  # files from before anndata 0.7 hold arrays of records
-        return _cloud(_loaded(arrays[name]), name, {k: obs[k] for k in obs.dtype.names})
-    order = [str(column) for column in obs.attrs["column-order"]]
-    cloud = _cloud(_loaded(arrays[name]), name, {column: obs[column] for column in order})
-    if name == "X" or name.startswith("layers/"):
-        return replace(cloud, columns=[*map(str, _vector(var[_attribute(var, "_index")]))])
-    return cloud

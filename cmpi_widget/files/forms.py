@@ -1,12 +1,12 @@
 """Arrays, frames, sparse matrices and AnnData in the form of a cloud."""
 
 import math
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cmpi_widget.checks import name_list
+from cmpi_widget.files.annotated import from_parts, is_anndata, parts_in_memory
 from cmpi_widget.geometry import validity as checks
 from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points, is_on_disk
 
@@ -27,8 +27,8 @@ def wrap(X: Any, *, condensed: bool = False) -> Cloud:
     """Give X the form of a cloud, without looking at its values."""
     if hasattr(X, "as_points"):
         X = X.as_points()
-    if hasattr(X, "obs") and hasattr(X, "var_names"):
-        return _from_anndata(X)
+    if is_anndata(X):
+        return from_anndata(X)
     if hasattr(X, "tocsr"):
         return _from_array(X.tocsr())
     if is_table(X) and not _is_masked(X):
@@ -100,9 +100,5 @@ def _from_array(X: Any) -> Cloud:
     return Cloud(X, image_shape=image_shape)
 
 
-def _from_anndata(data: Any) -> Cloud:
-    if data.X is None:
-        raise ValueError(f"This AnnData has no X. Pass one of its obsm: {name_list([*data.obsm])}.")
-    labels = data.obs.reset_index(drop=True) if data.obs.shape[1] else None
-    cloud = wrap(data.X)
-    return replace(cloud, columns=list(map(str, data.var_names)), labels=labels)
+def from_anndata(data: Any, key: str | None = None) -> Cloud:
+    return from_parts(parts_in_memory(data), key, wrap, partial(from_anndata, data))

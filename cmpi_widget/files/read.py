@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.files import containers
-from cmpi_widget.files.forms import checked, is_table, wrap
+from cmpi_widget.files.forms import checked, from_anndata, is_table, wrap
 from cmpi_widget.files.keys import SeveralArrays
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.stores import Columns, Transposed
@@ -98,13 +98,7 @@ def _listed(names: Names) -> list[str | int]:
 def _member(data: Any, key: str) -> Cloud:
     if not hasattr(data, "obsm"):
         raise ValueError("The key option applies to files and to AnnData.")
-    from cmpi_widget.files.keys import choose_key
-
-    arrays = {f"obsm/{name}": array for name, array in data.obsm.items()}
-    name = choose_key({"X": data.shape} | {k: v.shape for k, v in arrays.items()}, key)
-    if name == "X":
-        return wrap(data)
-    return replace(wrap(arrays[name]), labels=data.obs.reset_index(drop=True))
+    return from_anndata(data, key)
 
 
 def _open(

@@ -48,7 +48,7 @@ class Columns:
 
 
 class SparseRows:
-    """A CSR matrix in an HDF5 or Zarr group, as AnnData and 10x Genomics write it."""
+    """A CSR matrix in an HDF5 group, as 10x Genomics writes it."""
 
     format = "csr"
 

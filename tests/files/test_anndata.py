@@ -1,5 +1,4 @@
-"""The real anndata holds pandas back, so .ci/check-install runs this in its own environment."""
-
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,9 +7,6 @@ from scipy import sparse
 from cmpi_widget import read
 from cmpi_widget.files import containers
 from cmpi_widget.files.intake import as_cloud
-from cmpi_widget.files.read import SeveralArrays
-
-anndata = pytest.importorskip("anndata")
 
 rng = np.random.default_rng(0)
 COUNTS = rng.poisson(0.5, size=(30, 8)).astype(np.float32)
@@ -42,6 +38,7 @@ def check(cloud, expected):
     assert list(cloud.labels["type"].isna()[:3]) == [False, False, True]
     assert list(cloud.labels["lane"].isna()[:2]) == [False, True]
     assert cloud.labels["barcode"][7] == "AC7"
+    assert cloud.row_names[7] == "cell7"
     assert cloud.columns == (GENES if expected is COUNTS else None)
 
 
@@ -64,8 +61,10 @@ def test_backed(cells, tmp_path):
 def test_files(cells, name, limit, tmp_path, monkeypatch):
     monkeypatch.setattr(containers, "LOAD_BYTES", limit)
     (cells.write_h5ad if name == "x.h5ad" else cells.write_zarr)(path := tmp_path / name)
-    with pytest.raises(SeveralArrays, match=r"'X' \(30×8\), 'obsm/X_pca' \(30×3\)"):
-        read(path)
+    check(cloud := read(path), COUNTS)
+    assert "obsm/X_pca" in cloud.notes[0]
+    check(cloud.arrays["obsm/X_pca"](), PCA)
+    check(read(path, key="X_pca").arrays["X"](), COUNTS)
     check(read(path, key="X"), COUNTS)
     check(read(path, key="X_pca"), PCA)
     chosen = read(path, key="X", columns=["gene5", "gene2"])
