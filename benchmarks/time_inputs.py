@@ -41,10 +41,8 @@ def files(rng: np.random.Generator, folder: Path) -> Iterator[Row]:
         points = rng.normal(size=(count, width)).round(digits)
         csv.write_csv(pa.table({f"c{j}": points[:, j] for j in range(width)}), path)
         work = f"read a {count:,}×{width} CSV of {path.stat().st_size / 1e6:.3g} MB"
-        peer = seconds(partial(pd.read_csv, path))
-        yield Row(
-            work, seconds(partial(read, path)), peer, "pandas.read_csv", 1 if count > 1e5 else None
-        )
+        peer = seconds(partial(csv.read_csv, path))
+        yield Row(work, seconds(partial(read, path)), peer, "pyarrow.csv.read_csv")
 
     frame = pd.DataFrame(rng.normal(size=(5000, 20))).add_prefix("c")
     frame.to_excel(path := folder / "points.xlsx", index=False)

@@ -6,7 +6,6 @@ import csv
 import gzip
 import lzma
 import math
-import mmap
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -26,7 +25,6 @@ from cmpi_widget.files.tables import Table, drop_summary_rows
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(rb"\s*" + COMMENT.encode())
 _GLUED = re.compile(r"[-+.,\deEdD]*\d[,; \t|]+[-+.,\deEdD; \t|]*\d")
-SMALL_BYTES = 1 << 20  # too little to repay a mapping or a kernel
 _HEAD_ROWS, _HEAD_BYTES, _FEWEST_HEAD_ROWS = 250, 1 << 16, 24
 
 
@@ -47,22 +45,21 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
 }
 
 
-def load_text(path: Path, encoding: str | None) -> memoryview:
-    """The file's bytes, to be taken as UTF-8. A plain file is mapped, not copied."""
+def load_text(path: Path, encoding: str | None) -> bytes:
+    """The file's bytes, to be taken as UTF-8."""
     opener = OPENERS.get(path.suffix.lower())
     with opener(path) if opener else open(path, "rb") as file:
-        mappable = not (opener or encoding) and path.stat().st_size > SMALL_BYTES
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mappable else file.read()
-    text = memoryview(str(data, encoding, "replace").encode() if encoding else data)
-    if bytes(text[:4096]).count(0) > 2:
+        data = file.read()
+    text = str(data, encoding, "replace").encode() if encoding else data
+    if text[:4096].count(0) > 2:
         raise ValueError(
             "This is not UTF-8 text, nor a format known by its suffix. If it is Excel's Unicode "
             'Text, set the encoding option to "utf-16".'
         )
-    return text[3:] if text[:3] == codecs.BOM_UTF8 else text
+    return text.removeprefix(codecs.BOM_UTF8)
 
 
-def head_lines(data: memoryview) -> list[bytes]:
+def head_lines(data: bytes) -> list[bytes]:
     """Enough lines to get past titles and comments, with their line ends."""
     lines, rows, size = [], 0, 0
     for match in _LINE.finditer(data):
@@ -113,7 +110,7 @@ def _find_delimiter(lines: list[bytes], candidates: str = "\t;|, ") -> str:
 
 def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
     """The rows of a text file as they are written, without blank rows and comments."""
-    lines = bytes(load_text(path, encoding)).splitlines(keepends=True)
+    lines = load_text(path, encoding).splitlines(keepends=True)
     lines = [line for line in lines if line.strip() and not _COMMENT.match(line)]
     # Where there are no numbers to go by, the delimiter is one that most lines hold.
     common = (
@@ -124,7 +121,7 @@ def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
     return [row for _, row in _records(lines, next(common, "\t")) if any(row)]
 
 
-def read_table(data: memoryview, *, header: bool | None, decimal: str | None) -> Table:
+def read_table(data: bytes, *, header: bool | None, decimal: str | None) -> Table:
     lines = head_lines(data)
     bare_commas = decimal == "," and b'"' not in b"".join(lines[-3:])
     delimiter = _find_delimiter(lines, "\t;| ") if bare_commas else _find_delimiter(lines)
@@ -146,7 +143,7 @@ def read_table(data: memoryview, *, header: bool | None, decimal: str | None) ->
         raise ValueError("The table has no rows of data.")
 
     def tidy_lines() -> list[bytes]:
-        return [_tidy(line, delimiter, outline) for line in bytes(body).splitlines()]
+        return [_tidy(line, delimiter, outline) for line in body.splitlines()]
 
     def numbered_rows() -> Iterator[tuple[int, Row]]:
         rows = _records((line + b"\n" for line in tidy_lines()), delimiter)
@@ -160,28 +157,18 @@ def read_table(data: memoryview, *, header: bool | None, decimal: str | None) ->
         for j, numeric in enumerate(outline.numeric)
     ]
     table = Table(outline.names, [], outline.index, decimal, False, place, outline.notes)
-    if not _take_short_cut(table, body, floats, delimiter):
+    parse = partial(_parse, delimiter=delimiter, decimal=decimal)
+    # Most files need no tidying, which takes longer than parsing.
+    table.columns = (any(floats) and b' "' not in body and parse(body, floats)) or []
+    if not table.columns:
         # A stray byte can spoil a label, but never passes for a digit.
         tidy = b"\n".join([*tidy_lines(), b""]).decode(errors="replace").encode()
-        parse = partial(_parse, tidy, delimiter=delimiter, decimal=decimal)
-        table.columns = parse(floats) or parse([False] * len(floats)) or []
+        table.columns = parse(tidy, floats) or parse(tidy, [False] * len(floats)) or []
         if not table.columns:
             raise _ragged(numbered_rows(), len(floats))
-        _refuse_swallowed_rows(table.columns, delimiter, place)
+    _refuse_swallowed_rows(table.columns, delimiter, place)
     drop_summary_rows(table)
     return table
-
-
-def _take_short_cut(table: Table, body: memoryview, floats: list[bool], delimiter: str) -> bool:
-    if len(body) <= SMALL_BYTES or not any(floats):
-        return False
-    from cmpi_widget.files.plain_rows import parse_plain_rows
-
-    if parsed := parse_plain_rows(body, floats, delimiter, table.decimal):
-        table.matrix, table.in_matrix = parsed[0], np.flatnonzero(floats).tolist()
-        numbers, words = iter(parsed[0].T), map(cells.trimmed, parsed[1])
-        table.columns = [next(numbers if is_float else words) for is_float in floats]
-    return bool(parsed)
 
 
 def _could_be_one_column(outline: Outline, sample: list[Row]) -> bool:
@@ -250,18 +237,18 @@ def _refuse_swallowed_rows(columns: list[Any], delimiter: str, place: Callable[[
             raise _open_quote(place(len(columns[-1]) - 1))
 
 
-def is_triangle(data: memoryview) -> bool:
+def is_triangle(data: bytes) -> bool:
     """Whether the lines hold one number, then two, then three, as in Ripser's lower triangles."""
-    lines = bytes(data[:1000]).decode(errors="replace").splitlines()[:6]
+    lines = data[:1000].decode(errors="replace").splitlines()[:6]
     rows = [re.findall(r"[^,;\s]+", line) for line in lines if line.strip()]
     return len(rows) > 2 and all(
         len(row) == k and all(map(cells.is_plain["."], row)) for k, row in enumerate(rows, 1)
     )
 
 
-def read_triangle(data: memoryview, *, upper: bool) -> np.ndarray:
+def read_triangle(data: bytes, *, upper: bool) -> np.ndarray:
     """The full matrix of a triangle of distances, given row by row."""
-    one_a_line = bytes(data).translate(bytes.maketrans(b",; \t", b"\n" * 4))
+    one_a_line = data.translate(bytes.maketrans(b",; \t", b"\n" * 4))
     parse = partial(_parse, one_a_line, delimiter=",", decimal=".")
     if (columns := parse([True])) is None:
         words = (

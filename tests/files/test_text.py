@@ -15,11 +15,8 @@ BARE = PLAIN.partition("\n")[2]
 D = squareform(pdist(X[:, :2])).round(6)
 
 
-@pytest.fixture(params=["as a small file", "as a large file"])
-def read_text(request, tmp_path, monkeypatch):
-    if request.param == "as a large file":
-        monkeypatch.setattr("cmpi_widget.files.text.SMALL_BYTES", 0)
-
+@pytest.fixture
+def read_text(tmp_path):
     def write_and_read(text, name="data.csv", **options):
         (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
         return read(tmp_path / name, **options)
