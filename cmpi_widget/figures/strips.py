@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmpi_widget.figures.canvas import new_figure
+from cmpi_widget.figures.diagram import frame_diagram
 from cmpi_widget.figures.image import plot_image
 from cmpi_widget.figures.style import FAINT, PERSISTENT, PREVALENT
 
@@ -69,10 +70,9 @@ def plot_reference(reference: Any) -> "Figure":
     figure = new_figure(9.6, 3.8)
     diagram, image = figure.subplots(1, 2)
     bars, prevalence = reference.bars[::-1], reference.record.table["prevalence"][::-1]
-    dots = diagram.scatter(*bars.T, c=prevalence, s=8 + 50 * prevalence, cmap="viridis_r", vmin=0)
-    ends = (bars.min(), bars.max()) if len(bars) else (0, 1)
-    diagram.plot(ends, ends, color=FAINT, linewidth=0.8)
-    diagram.set(xlabel="birth", ylabel="death", title=f"Bars of all {reference.n_rows:,} rows")
+    x, y = frame_diagram(diagram, bars).T
+    dots = diagram.scatter(x, y, c=prevalence, s=8 + 50 * prevalence, cmap="viridis_r", vmin=0)
+    diagram.set_title(f"Bars of all {reference.n_rows:,} rows")
     figure.colorbar(dots, label="prevalence")
     plot_image(reference.image, image).set_title(f"Prevalence image, s = {reference.sample_size}")
     return figure

@@ -7,12 +7,13 @@ import numpy as np
 
 from cmpi_widget.core.record import Record
 from cmpi_widget.core.surface import Surface
+from cmpi_widget.figures.diagram import plot_diagram
 from cmpi_widget.figures.image import plot_image
+from cmpi_widget.figures.marks import plot_dots
 from cmpi_widget.figures.style import (
     COLOUR_MAPS,
     COMPONENTS,
     FAINT,
-    FEATURE_COLOURS,
     feature_colours,
     featured,
     sample_bars,
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RANKED = 20
-# Past this many dots a vector file is slow to open, so they are embedded as pixels.
-_MOST_VECTOR_DOTS = 5000
 
 
 def plot_result(
@@ -64,11 +63,6 @@ def plot_result(
     return figure
 
 
-def _plot_dots(ax: "Axes", points: np.ndarray, colour: str, size: float, alpha: float) -> None:
-    many = len(points) > _MOST_VECTOR_DOTS
-    ax.plot(*points.T, "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=many)
-
-
 def _plot_cloud(places: Places, features: list[int], scene: Any, ax: "Axes") -> None:
     from matplotlib.collections import LineCollection
 
@@ -77,13 +71,13 @@ def _plot_cloud(places: Places, features: list[int], scene: Any, ax: "Axes") -> 
             return scene.place(rows)
         return places.layout.positions[np.searchsorted(places.layout.rows, rows)]
 
-    _plot_dots(ax, places.layout.positions if scene is None else scene.points, FAINT, 3, 0.5)
+    plot_dots(ax, places.layout.positions if scene is None else scene.points, FAINT, 0.5, 3)
     for feature, colour in zip(features, feature_colours(features), strict=True):
         cycle = places.cycle(feature)
         sides = place(simplex_edges(cycle).ravel()).reshape(-1, 2, 2)
         width = 2 if cycle.shape[1] == 2 else 0.6
         ax.add_collection(LineCollection(list(sides), colors=colour, linewidths=width, zorder=3))
-        _plot_dots(ax, place(np.unique(cycle)), colour, 5, 1)
+        plot_dots(ax, place(np.unique(cycle)), colour, 1, 5)
     if scene is None or scene.equal_units:
         ax.set_aspect("equal", adjustable="datalim")
     names = COMPONENTS if scene is None else scene.axes
@@ -93,13 +87,9 @@ def _plot_cloud(places: Places, features: list[int], scene: Any, ax: "Axes") -> 
 
 def _plot_diagrams(record: Record, ax: "Axes") -> None:
     bars, _, features = sample_bars(record)
-    colours = feature_colours(features)
-    _plot_dots(ax, bars[colours == FAINT], FAINT, 3, 0.4)
-    for colour in reversed(FEATURE_COLOURS):
-        _plot_dots(ax, bars[colours == colour], colour, 4.5, 0.85)
-    low, high = (bars.min(), bars.max()) if len(bars) else (0, 1)
-    ax.plot([low, high], [low, high], color=FAINT, linewidth=0.8)
-    ax.set(xlabel="birth", ylabel="death")
+    order = np.lexsort((-features, features >= 0))  # the leaders last, so that they lie on top
+    colours = feature_colours(features[order])
+    plot_diagram(ax, bars[order], colours, np.where(colours == FAINT, 0.4, 0.85), size=4)
 
 
 def _plot_ranking(record: Record, ax: "Axes") -> None:

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cmpi_widget.figures.marks import MOST_VECTOR_MARKS
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_TICKS = 12
-_MOST_VECTOR_BARS = 5000
 
 
 def plot_timeline(tracks: Any) -> "Figure":
@@ -26,7 +26,7 @@ def plot_timeline(tracks: Any) -> "Figure":
         ends, affinity = links(own)
         faint = colour == FAINT
         style: dict[str, Any] = {"color": colour, "alpha": 0.4 if faint else 1}
-        style["rasterized"] = len(own) > _MOST_VECTOR_BARS
+        style["rasterized"] = len(own) > MOST_VECTOR_MARKS
         widths = (0.5 + 3 * affinity) / (3 if faint else 1)
         ax.add_collection(LineCollection(list(ends), linewidths=widths, zorder=2, **style))
         label = "others" if faint else f"track {own['track'].iloc[0]}"

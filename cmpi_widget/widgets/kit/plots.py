@@ -16,6 +16,7 @@ import ipywidgets as ipw
 import numpy as np
 from PIL import Image
 
+from cmpi_widget.figures.diagram import DiagramFrame
 from cmpi_widget.figures.style import COLOUR_MAPS, FAINT
 from cmpi_widget.widgets.kit.runner import DRAWING
 
@@ -261,20 +262,27 @@ class DiagramPlot(Plot):
         band: float = 0.0,
         span: tuple[float, float] | None = None,
     ) -> None:
-        """Draw (k, 2) bars within `span`, shading persistence up to `band`.
+        """Draw (k, 2) bars within `span`, shading persistence up to `band`."""
+        self.points.dots(self.frame(bars, band, span), colours, opacity)
 
-        Infinite bars sit on the border. Bars that die below their birth, as those of superlevel
-        sets do, have the band on their side.
-        """
-        bars = np.asarray(bars, float).reshape(-1, 2)
-        values = bars[np.isfinite(bars)] if span is None else np.array(span)
-        self.fit(np.column_stack([values, values]), margin=0.04)
-        low, high = self.extent[:2]
+    def frame(
+        self, bars: Any, band: float = 0.0, span: tuple[float, float] | None = None
+    ) -> np.ndarray:
+        """Draw all but the dots, and return their places."""
+        low, high, corners, points = DiagramFrame.around(bars, band, span)
+        self.limits(low, high, low, high)
+        self.label("birth", "death")
         self._diagonal.segments([(low, low), (high, high)])
-        rise = -band if (bars[:, 1] < bars[:, 0]).any() else band
-        corners = [(low, low), (high, high), (high, high + rise), (low, low + rise)]
-        self._band.curves([corners] if band else [])
-        self.points.dots(bars.clip(low, high), colours, opacity)
+        self._band.curves([corners] if len(corners) else [])
+        return points
+
+    def frame_barcode(self, bars: Any, count: int) -> None:
+        """Make room for `count` of these bars as lines, the first at the top."""
+        low, high, *_ = DiagramFrame.around(bars)
+        self.limits(low, high, count + 1, -1 - count / 50)
+        self.label("edge length", "bars by length")
+        self._diagonal.clear()
+        self._band.clear()
 
 
 def shades(

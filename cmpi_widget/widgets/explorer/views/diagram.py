@@ -8,7 +8,7 @@ import numpy as np
 from cmpi_widget.figures.style import FAINT, feature_colours, sample_bars
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.kit.panels import Card, Control
-from cmpi_widget.widgets.kit.plots import INK, Layer, Plot
+from cmpi_widget.widgets.kit.plots import INK, DiagramPlot, Layer
 
 _MOST = {"Diagram": 3000, "Barcode": 300}
 _ALL = -1
@@ -20,10 +20,9 @@ class DiagramView(Card):
     def __init__(self, model: Model) -> None:
         self._model = model
         self._bars, self._features = np.empty((0, 2)), np.empty(0, int)  # by falling length
-        self.plot = Plot("birth", "death")
-        self._diagonal = self.plot.layer(1)
+        self.plot = DiagramPlot()
         # The grey layer holds every bar and so is not sent again as features form above it.
-        self._grey, self._coloured = self.plot.layer(0), self.plot.layer(0)
+        self._grey, self._coloured = self.plot.points, self.plot.layer(0)
         self._outline, self._selection = self.plot.layer(0), self.plot.layer(0)
         self._style = Control(
             ipw.Dropdown(options=list(_MOST), tooltip="Draw each bar as a dot or as a line"),
@@ -90,12 +89,11 @@ class DiagramView(Card):
 
     def _frame(self, bars: np.ndarray) -> None:
         """Fit the axes to all samples, so that they stay put from one sample to the next."""
-        low, high = (bars.min(), bars.max()) if len(bars) else (0.0, 1.0)
-        low, high = low - 0.04 * (high - low), high + 0.04 * (high - low)
         barcode, count = self._as_barcode, max(len(self._drawn), 1)
-        self.plot.limits(low, high, *((count + 1, -1 - count / 50) if barcode else (low, high)))
-        self.plot.label(*(("edge length", "bars by length") if barcode else ("birth", "death")))
-        self._diagonal.segments([] if barcode else [(low, low), (high, high)])
+        if barcode:
+            self.plot.frame_barcode(bars, count)
+        else:
+            self.plot.frame(bars)
         line = min(4, 170 / count)
         widths = (line, line, line + 2.5, line) if barcode else (3.5, 5, 9, 6.5)
         layers = self._grey, self._coloured, self._outline, self._selection
