@@ -20,6 +20,7 @@ from cmpi_widget.core.options import Options, documents_options, fewest_points
 from cmpi_widget.core.record import Scored
 from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric, Space
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.matching import affinities, pair_deaths
@@ -73,7 +74,7 @@ class Reference(Face[ReferenceRecord]):
             f"{self.record.n_features:,} bars of all {self.n_rows:,} rows in degree {self.degree}, "
             f"scored in {len(self.samples)} samples of {self.sample_size}."
         )
-        table = self.features.head().to_string(float_format="{:.3g}".format)
+        table = measured_table(self.features.head()).to_string()
         return f"{caption}\n{table}" if self.record.n_features else caption
 
 

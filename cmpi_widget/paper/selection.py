@@ -17,6 +17,7 @@ from cmpi_widget.checks import whole_number
 from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options, fewest_points
 from cmpi_widget.figures.image import Image
 from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.paper.comparison import compare
 from cmpi_widget.paper.reference import Reference, ReferenceRun
@@ -82,7 +83,7 @@ class Selection:
         return self.sample_size
 
     def __repr__(self) -> str:
-        return f"{self.reason}\n{self.table.to_string(float_format='{:.3g}'.format)}"
+        return f"{self.reason}\n{measured_table(self.table).to_string()}"
 
 
 @documents_options

@@ -17,6 +17,7 @@ from cmpi_widget.core import cost
 from cmpi_widget.core.dispatch import gather
 from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options
 from cmpi_widget.core.tiles import match_tile, summarise_samples
+from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric, Space
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.edges import all_vertices
@@ -79,7 +80,7 @@ class Tracks:
 
     def __repr__(self) -> str:
         caption = f"{len(self.features):,} tracks through {len(self.names):,} frames."
-        table = self.features.head().to_string(float_format="{:.3g}".format)
+        table = measured_table(self.features.head()).to_string()
         return caption if self.bars.empty else f"{caption}\n{table}"
 
 
