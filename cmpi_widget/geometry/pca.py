@@ -17,14 +17,16 @@ from cmpi_widget.geometry.projection import (
 
 _FIT_ENTRIES = 1 << 24
 _FEWEST_ROWS, _MOST_ROWS = 1000, 100_000
-# Up to this side, a dense eigendecomposition beats iteration.
+# Up to this side, the eigenvectors of the Gram matrix come up to ten times sooner than by `svds`.
 _DENSE_SIDE = 600
+# Tolerances of `svds`. Axes that stand out converge first; the rest only sorts noise by size.
+_PRECISE, _ROUGH, _PRECISE_ENTRIES = 1e-5, 0.2, 1 << 22
 
 
 def principal_components(cloud: Cloud, k: int) -> Projection:
     """The projection on the k directions of most variance, in the data's units.
 
-    It is exact for up to 100,000 rows and 16 million numbers; more are fitted on a sample.
+    Up to 100,000 rows and 16 million numbers are fitted whole, and more on a sample.
     """
     columns = cloud.shape[1]
     k = whole_number("pca", k, 1, columns, f", since the data has {columns:,} columns")
@@ -50,30 +52,27 @@ def _project_sparse(axes: np.ndarray, origin: np.ndarray, block: Any) -> np.ndar
 
 
 def _leading_axes(block: Any, k: int) -> np.ndarray:
-    """(k, columns) orthonormal axes, by falling variance, from the smaller of two Gram matrices."""
-    from scipy.linalg import eigh
-    from scipy.sparse import issparse
-    from scipy.sparse.linalg import aslinearoperator, eigsh
+    """(k, columns) orthonormal axes, by falling variance. A dense block comes centred.
 
-    rows, columns = block.shape
+    scikit-learn's PCA would do, but importing it takes longer than most whole analyses.
+    """
+    from scipy.linalg import eigh
+    from scipy.sparse.linalg import aslinearoperator, svds
+
+    (rows, columns), side = block.shape, min(block.shape)
+    if not isinstance(block, np.ndarray) and 2 * k >= side:
+        block = block.toarray() - block.mean(axis=0)  # at most twice the size of the result
     if not (block.max(axis=0) != block.min(axis=0)).sum():
         return np.eye(k, columns)
-    centred = block
-    if issparse(block):
+    if not isinstance(block, np.ndarray):
         means = aslinearoperator(np.ones((rows, 1))) @ aslinearoperator(block.mean(axis=0)[None])
-        centred = aslinearoperator(block) - means
-    side = min(rows, columns)
-    tall = centred if rows >= columns else centred.T
-    if issparse(block) and 2 * k >= side:
-        tall = tall @ np.eye(side)  # at most twice the size of the result
-
-    if isinstance(tall, np.ndarray) and side <= max(_DENSE_SIDE, 10 * k):
-        vectors = eigh(tall.T @ tall, subset_by_index=(side - k, side - 1))[1]
+        tolerance = _ROUGH if block.nnz > _PRECISE_ENTRIES else _PRECISE
+        axes = svds(aslinearoperator(block) - means, k, tol=tolerance, rng=0)[2][::-1]
+    elif side > max(_DENSE_SIDE, 10 * k):
+        axes = svds(block, k, tol=_PRECISE, rng=0)[2][::-1]
     else:
-        tall = aslinearoperator(tall)
-        start = np.random.default_rng(0).standard_normal(side)
-        vectors = eigsh(tall.T @ tall, k, v0=start, tol=1e-10)[1]
-    vectors = vectors[:, ::-1]
-    axes = (vectors if rows >= columns else np.linalg.qr(tall @ vectors)[0]).T
+        tall = block if rows >= columns else block.T
+        vectors = eigh(tall.T @ tall, subset_by_index=(side - k, side - 1))[1][:, ::-1]
+        axes = (vectors if rows >= columns else np.linalg.qr(tall @ vectors)[0]).T
     signs = np.sign(axes[np.arange(k), np.abs(axes).argmax(axis=1)])
     return np.ascontiguousarray(axes * signs[:, None])

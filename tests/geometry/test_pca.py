@@ -59,3 +59,13 @@ def test_a_large_sparse_cloud_stays_sparse():
 def test_a_senseless_count(k):
     with pytest.raises(ValueError, match=r"pca must .* 3 columns"):
         principal_components(as_cloud(np.ones((9, 3))), k)
+
+
+def test_a_rough_fit_finds_the_axes_that_stand_out(monkeypatch):
+    monkeypatch.setattr("cmpi_widget.geometry.pca._PRECISE_ENTRIES", 0)
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.3 * np.exp(rng.normal(size=(900, 3)) @ rng.normal(0, 0.3, (3, 700))))
+    found = principal_components(as_cloud(sparse.csr_array(X)), 20).rows(np.arange(900))
+    exact = by_svd(X, 20)
+    assert np.allclose(pdist(found[:, :3]), pdist(exact[:, :3]), atol=1e-4)
+    assert found.var(axis=0).sum() > 0.99 * exact.var(axis=0).sum()
