@@ -2,7 +2,7 @@
 
 from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.memory import available_memory, require_memory
-from cmpi_widget.workers.pool import check_n_jobs, is_warm, shut_down, warm_up
+from cmpi_widget.workers.pool import check_n_jobs, is_warm, shut_down
 from cmpi_widget.workers.progress import Progress, finish, progress_bar
 from cmpi_widget.workers.streaming import Cancelled, WorkerLost, stream, worker_count
 
@@ -19,6 +19,5 @@ __all__ = [
     "require_memory",
     "shut_down",
     "stream",
-    "warm_up",
     "worker_count",
 ]

@@ -3,18 +3,16 @@
 It is separate from loky's and joblib's global pools, which other code resizes and shuts down.
 """
 
-import multiprocessing.util
+import multiprocessing
 import os
-import signal
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 from cmpi_widget.checks import whole_number
+from cmpi_widget.workers.internals import before_exit, stop_awaiting_answers
 
 IDLE_SECONDS = 300.0
 # How long the tasks of a cancelled job may go on before their workers are killed.
@@ -48,20 +46,22 @@ def process_count(n_jobs: int) -> int:
 class Pool:
     """One generation of worker processes, shared by all running jobs."""
 
-    def __init__(self, size: int, modules: Iterable[str]) -> None:
+    def __init__(self, size: int) -> None:
         from loky import ProcessPoolExecutor
-        from loky.backend.context import LokyContext
+
+        from cmpi_widget.workers.processes import Workers, start_worker
 
         self.size = size
         self.broken = False
         self.jobs: set[object] = set()
         self.last_answer = -float("inf")
+        self._workers = Workers()
         self._executor = ProcessPoolExecutor(
             size,
             timeout=IDLE_SECONDS,
-            context=LokyContext(),  # the context named "loky" is joblib's once that is imported
-            initializer=_start_worker,
-            initargs=(os.getpid(), tuple(modules)),
+            context=self._workers,
+            initializer=start_worker,
+            initargs=(os.getpid(),),
             # loky would otherwise take a large task for a leak, and restart its worker.
             env={**_ONE_THREAD, "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},
         )
@@ -84,22 +84,16 @@ class Pool:
         else:
             self.last_answer = time.monotonic()
 
-    def processes(self) -> list[Any]:
-        return list(self._executor._processes.values())
-
     def check(self) -> None:
         """Break the pool if a worker was killed, which loky misses if it died in mid-message."""
-        if any(process.exitcode for process in self.processes()):
+        if self._workers.any_killed():
             self.kill()
 
     def kill(self) -> None:
         """End the workers now. Unfinished futures fail with BrokenExecutor."""
         self.broken = True
-        # With every writer gone, loky's reader stops waiting for the rest of a message.
-        with suppress(OSError):
-            self._executor._result_queue._writer.close()
-        for process in self.processes():
-            process.terminate()
+        stop_awaiting_answers(self._executor)
+        self._workers.terminate()
 
     def leave(self, job: object, unfinished: Collection[Future]) -> None:
         """Note a job's end. Long tasks that it left are stopped, unless another job is running."""
@@ -116,7 +110,6 @@ class Pool:
 
 _lock = threading.Lock()
 _pool: Pool | None = None
-_modules: set[str] = set()  # imported by every new worker
 _exit_hooked = False
 
 
@@ -125,27 +118,12 @@ def shared_pool(size: int) -> Pool:
     global _pool, _exit_hooked
     with _lock:
         if _pool is None or _pool.broken or _pool.size < size:
-            _pool = Pool(size, sorted(_modules))
+            _pool = Pool(size)
             _pool.submit(int)  # starts the workers, and registers loky's exit hook before ours
         if not _exit_hooked:
             _exit_hooked = True
-            # Both run before anything waits for the workers, as `atexit` would not: the first in
-            # a main process, the second in a child of multiprocessing.
-            threading._register_atexit(shut_down)  # type: ignore[attr-defined]
-            multiprocessing.util.Finalize(None, shut_down, exitpriority=30)
+            before_exit(shut_down)
         return _pool
-
-
-def warm_up(n_jobs: int = -1, modules: Iterable[str] = ()) -> None:
-    """Start the workers and have them import `modules`, without waiting for them."""
-    size = process_count(n_jobs)
-    if size > 1:
-        with _lock:
-            _modules.update(modules)
-            names = sorted(_modules)
-        pool = shared_pool(size)
-        for _ in range(pool.size):
-            pool.submit(_import_all, names)
 
 
 def is_warm(n_jobs: int = -1) -> bool:
@@ -170,32 +148,8 @@ def shut_down() -> None:
 
 def _forget_parents_pool() -> None:
     global _lock, _pool, _exit_hooked
-    if _pool is not None:  # else the fork would try to join them as it exits
-        multiprocessing.process._children.difference_update(_pool.processes())  # type: ignore[attr-defined]
     _lock, _pool, _exit_hooked = threading.Lock(), None, False
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_parents_pool)
-
-
-def _start_worker(parent_id: int, modules: Iterable[str]) -> None:
-    # Ctrl-C and a kernel interrupt reach the whole process group; the parent decides what stops.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with, args=(parent_id,), daemon=True).start()
-    _import_all(modules)
-
-
-def _import_all(modules: Iterable[str]) -> None:
-    for module in modules:
-        import_module(module)
-
-
-def _exit_with(parent_id: int) -> None:
-    import psutil
-
-    with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(parent_id)
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)

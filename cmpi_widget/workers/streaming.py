@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, NamedTuple
 
+from cmpi_widget.workers.internals import declared_workers
 from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.pool import process_count, shared_pool
 
@@ -42,7 +43,7 @@ def worker_count(n_jobs: int = -1, executor: Any = None) -> int:
             "executor must be a concurrent.futures.Executor or a dask.distributed Client; "
             f"got {type(executor).__name__}. For a Dask cluster, pass Client(cluster)."
         )
-    return getattr(executor, "_max_workers", n_jobs if n_jobs > 0 else process_count(n_jobs))
+    return declared_workers(executor) or (n_jobs if n_jobs > 0 else process_count(n_jobs))
 
 
 def stream(

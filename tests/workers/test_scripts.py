@@ -61,6 +61,15 @@ print(*joblib.Parallel(2)(joblib.delayed(total)(n) for n in (-1, 2)), total(2))
     assert (output.split(), errors, program.returncode) == (["285"] * 9, "", 0)
 
 
+def test_a_program_ends_without_waiting_for_a_job_it_left_open(tmp_path):
+    body = """
+results = workers.stream(time.sleep, [(0,), (3600,), (3600,)], n_jobs=2)
+print(next(results))
+"""
+    with running(tmp_path, body) as program:
+        assert program.communicate(timeout=60)[0] == "(0, None)\n"
+
+
 def test_an_interrupt_stops_the_call_and_spares_the_workers(tmp_path):
     body = """
 import signal

@@ -54,6 +54,8 @@ def test_senseless_n_jobs(n_jobs):
 def test_worker_count(monkeypatch):
     monkeypatch.setattr("loky.cpu_count", lambda: 8)
     assert [workers.worker_count(n) for n in (-1, -2, -99, 3, 10**6)] == [8, 7, 1, 3, 8]
+    with ThreadPoolExecutor(5) as executor:
+        assert workers.worker_count(executor=executor) == 5
     with pytest.raises(TypeError, match="Executor"):
         workers.worker_count(executor="dask")
 
@@ -77,9 +79,9 @@ class TestPool:
         monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
         workers.shut_down()
         assert not workers.is_warm(2)
-        workers.warm_up(2, ["numpy"])
 
         def threads():
+            import numpy  # noqa: F401
             from threadpoolctl import threadpool_info
 
             return {library["num_threads"] for library in threadpool_info()}
