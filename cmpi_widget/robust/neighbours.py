@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.gram import squared_distances, squared_norms
 
 TREE_COLUMNS = 8  # beyond this, a tree visits most points anyway
 STATE_ENTRIES = 1 << 23  # what a batch of queries may keep while the cloud streams past
@@ -29,15 +30,9 @@ def squared_tiles(points: np.ndarray, block: np.ndarray) -> Iterator[tuple[slice
     # Matrix products lose digits far from the origin, and outliers would drag a mean away.
     centre = np.median(block[:: 1 + len(block) // 16], axis=0)
     block = block - centre
-    norms = np.einsum("ij,ij->i", block, block)
+    norms = squared_norms(block)
     for span in spans(len(points), max(64, _TILE_ENTRIES // len(block))):
-        some = points[span] - centre
-        own = np.einsum("ij,ij->i", some, some)[:, None]
-        tile = (-2 * some) @ block.T
-        tile += norms
-        tile += own
-        tile[tile < 1e-13 * own] = 0  # a point and its copy, but for rounding
-        yield span, tile
+        yield span, squared_distances(points[span] - centre, block, b_norms=norms)
 
 
 def nearest_in_block(points: np.ndarray, block: np.ndarray, k: int) -> np.ndarray:
