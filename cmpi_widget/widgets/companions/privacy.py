@@ -9,6 +9,7 @@ import numpy as np
 
 from cmpi_widget import datasets, privacy
 from cmpi_widget.checks import require_positive, whole_number
+from cmpi_widget.figures.diagram import plot_diagram
 from cmpi_widget.figures.style import FEATURE_COLOURS, feature_colours
 from cmpi_widget.homology.cech import require_tractable
 from cmpi_widget.privacy import Shape
@@ -187,8 +188,6 @@ def _figure(shape: Shape, title: str) -> Any:
     cloud, diagram = figure.subplots(1, 2)
     cloud.scatter(*_planar(shape).T, s=5, c=feature_colours(shape.clusters))
     cloud.set(aspect="equal", title="Embedding and clusters")
-    bars, colours = _bars(shape)
-    diagram.scatter(*bars.T, s=10, c=colours)
-    diagram.axline((0, 0), slope=1, color="grey", linewidth=0.8)
+    plot_diagram(diagram, *_bars(shape))
     diagram.set(xlabel="birth (radius)", ylabel="death (radius)", title="Components and loops")
     return figure

@@ -8,6 +8,7 @@ import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget import datasets
+from cmpi_widget.figures.diagram import plot_diagram
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
 from cmpi_widget.robust.clutter import METHODS, DiagramPair, Side
 from cmpi_widget.robust.grids import persistence
@@ -183,12 +184,9 @@ def _figure(shown: DiagramPair, degree: int) -> Any:
     dots = cloud.scatter(*shown.points.T, s=6, c=shown.weights, cmap=_WEIGHT_MAP)
     cloud.axis(extent)
     figure.colorbar(dots, label=_weight_name(shown), shrink=0.8)
-    span = np.array(_span(shown))
     for axes, side in zip(diagrams, (shown.plain, shown.robust), strict=True):
-        rise = 2 * (side.eta or 0) * (-1 if side.grid.is_density else 1)
-        bars, colours = _coloured_bars(side, degree)
-        axes.fill_between(span, span, span + rise, color=FAINT, alpha=0.3)
-        axes.scatter(*bars.clip(*span).T, s=18, c=colours)
-        axes.set(xlabel="birth", ylabel="death", ylim=axes.get_xlim())
+        plot_diagram(
+            axes, *_coloured_bars(side, degree), band=2 * (side.eta or 0), span=_span(shown)
+        )
         axes.set_title("\n".join(_facts(side, degree)), fontsize=9)
     return figure
