@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from typing import Any
 
 from cmpi_widget.checks import whole_number
@@ -55,6 +55,8 @@ class Pool:
         self.broken = False
         self.jobs: set[object] = set()
         self.last_answer = -float("inf")
+        self._abandoned: list[Future] = []
+        self._deadline = 0.0  # for those to end by
         self._workers = Workers()
         self._executor = ProcessPoolExecutor(
             size,
@@ -96,33 +98,48 @@ class Pool:
         self._workers.terminate()
 
     def leave(self, job: object, unfinished: Collection[Future]) -> None:
-        """Note a job's end. Long tasks that it left are stopped, unless another job is running."""
-        self.jobs.discard(job)
-        if unfinished and not self.jobs:
-            timer = threading.Timer(GRACE_SECONDS, self._kill_unless_done, [unfinished])
-            timer.daemon = True
-            timer.start()
+        """Note a job's end. Long tasks that it left are stopped once no job is running."""
+        with _lock:
+            self.jobs.discard(job)
+            self._abandoned = [task for task in (*self._abandoned, *unfinished) if not task.done()]
+            if unfinished:
+                self._deadline = time.monotonic() + GRACE_SECONDS
+            if self._abandoned and not self.jobs:
+                timer = threading.Timer(self._deadline - time.monotonic(), self._clear_later)
+                timer.daemon = True
+                timer.start()
 
-    def _kill_unless_done(self, futures: Collection[Future]) -> None:
-        if not all(future.done() for future in futures):
+    def clear(self) -> None:
+        """If no job is running, let abandoned tasks end by their deadline, or else kill them."""
+        if not self.jobs and wait(self._abandoned, self._deadline - time.monotonic()).not_done:
             self.kill()
 
+    def _clear_later(self) -> None:
+        with _lock:
+            self.clear()
 
-_lock = threading.Lock()
+
+_lock = threading.RLock()  # garbage collection may close a job while it is held
 _pool: Pool | None = None
 _exit_hooked = False
 
 
-def shared_pool(size: int) -> Pool:
-    """A working pool of `size` or more. One that it replaces ends when its last job does."""
+def shared_pool(size: int, job: object) -> Pool:
+    """A working pool of `size` or more, which `job` must `leave`.
+
+    One that it replaces ends when its last job does.
+    """
     global _pool, _exit_hooked
     with _lock:
+        if _pool is not None:
+            _pool.clear()  # now, while it can cost this job nothing
         if _pool is None or _pool.broken or _pool.size < size:
             _pool = Pool(size)
             _pool.submit(int)  # starts the workers, and registers loky's exit hook before ours
         if not _exit_hooked:
             _exit_hooked = True
             before_exit(shut_down)
+        _pool.jobs.add(job)
         return _pool
 
 
@@ -148,7 +165,7 @@ def shut_down() -> None:
 
 def _forget_parents_pool() -> None:
     global _lock, _pool, _exit_hooked
-    _lock, _pool, _exit_hooked = threading.Lock(), None, False
+    _lock, _pool, _exit_hooked = threading.RLock(), None, False
 
 
 if hasattr(os, "register_at_fork"):

@@ -144,8 +144,7 @@ class _OnPool:
         self._join()
 
     def _join(self) -> None:
-        self._pool = shared_pool(self._size)
-        self._pool.jobs.add(id(self))
+        self._pool = shared_pool(self._size, id(self))
 
     def capacity(self) -> int:
         # A larger pool would run the waiting tasks too, on more CPUs than were asked for.

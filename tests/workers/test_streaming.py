@@ -140,6 +140,19 @@ class TestPool:
         results.close()
         assert dict(workers.stream(pow, TASKS, n_jobs=2)) == SQUARES
 
+    def test_an_abandoned_job_never_costs_the_next_its_workers(self, tmp_path):
+        def note_and_outlast_the_grace():
+            (tmp_path / str(os.getpid())).touch()
+            time.sleep(1.5 * pool.GRACE_SECONDS)
+
+        while len(worker_ids()) < 2:  # until both have started
+            pass
+        results = workers.stream(time.sleep, [(0.1,), (3600,)], n_jobs=2)
+        next(results)
+        results.close()
+        list(workers.stream(note_and_outlast_the_grace, [()], n_jobs=2))
+        assert len(list(tmp_path.iterdir())) == 1
+
     def test_idle_workers_exit(self, monkeypatch):
         workers.shut_down()
         monkeypatch.setattr(pool, "IDLE_SECONDS", 0.5)
