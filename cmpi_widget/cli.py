@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 
 import cmpi_widget as cw
 from cmpi_widget.core.options import OPTIONS
+from cmpi_widget.files.writing import replacing, write_whole
+from cmpi_widget.results.labels import named_labels
 
 _READING = ("key", "columns", "labels", "transpose", "header", "decimal", "encoding")
 _OUTPUTS = {"save": (".cmpi",), "figure": (".png", ".svg", ".pdf"), "report": (".html", ".htm")}
@@ -107,6 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     add = run.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with every feature")
     add("--save", type=Path, metavar="FILE", help="write the result, as .cmpi")
+    add("--save-labels", type=_names, metavar="A,B", help="the labels that it keeps (default none)")
     add("--figure", type=Path, metavar="FILE", help="write a figure, as .png, .svg or .pdf")
     add("--report", type=Path, metavar="FILE", help="write a self-contained HTML report")
 
@@ -123,17 +126,19 @@ def _run(options: dict[str, Any]) -> None:
     path, as_json = options.pop("file"), options.pop("json", False)
     outputs = {kind: options.pop(kind) for kind in _OUTPUTS if kind in options}
     _check_outputs(outputs, path)
-    result = _result(path, options)
+    if (kept := options.pop("save_labels", [])) and "save" not in outputs:
+        raise ValueError("--save-labels says what the file of --save keeps. Give --save too.")
+    result = _result(path, options, kept)
     if "save" in outputs:
-        result.save(outputs["save"])
+        result.save(outputs["save"], kept)
     if "figure" in outputs:
-        result.plot().savefig(outputs["figure"], dpi=200)
+        with replacing(outputs["figure"]) as file:
+            result.plot().savefig(file, format=outputs["figure"].suffix[1:].lower(), dpi=200)
     if "report" in outputs:
         from cmpi_widget.figures.report import report_html
 
-        outputs["report"].write_text(
-            report_html(result.record, result.places, path.name), "utf-8", "replace"
-        )
+        page = report_html(result.record, result.places, path.name)
+        write_whole(outputs["report"], page.encode("utf-8", "replace"))
     print(_as_json(result) if as_json else _as_text(result))
 
 
@@ -150,7 +155,7 @@ def _check_outputs(outputs: dict[str, Path], source: Path) -> None:
             )
 
 
-def _result(path: Path, options: dict[str, Any]) -> Any:
+def _result(path: Path, options: dict[str, Any], kept: list[str]) -> Any:
     if path.suffix.lower() == ".cmpi":
         if options:
             flag = next(iter(options)).replace("_", "-")
@@ -162,6 +167,7 @@ def _result(path: Path, options: dict[str, Any]) -> Any:
         cloud = cw.read(path, **{name: options.pop(name) for name in _READING if name in options})
     except SeveralArrays as several:
         raise ValueError(f"{path.name} holds {several.listing}. Choose one with --key.") from None
+    named_labels(cloud.labels, kept)  # a misspelt name is refused before the run
     if cloud.precomputed:
         options.setdefault("metric", "precomputed")
     return cw.cmpi(cloud, progress="auto" if sys.stderr.isatty() else False, **options)

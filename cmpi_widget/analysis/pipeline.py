@@ -1,6 +1,8 @@
 """The one pipeline behind the function, the widget and the command line."""
 
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
@@ -8,11 +10,13 @@ from cmpi_widget.analysis.run import Run
 from cmpi_widget.analysis.search import run_at_best_size, with_history
 from cmpi_widget.analysis.stopping import Stop, sweep
 from cmpi_widget.checks import check_rows
+from cmpi_widget.core.checkpoint import Checkpoint
 from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options, fewest_points
 from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.geometry.digest import require_unchanged, values_digest
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress
@@ -23,6 +27,8 @@ class Analysis:
 
     def __init__(self, X: Any) -> None:
         self.cloud = as_cloud(X, precomputed=None)
+        self._digest = values_digest(self.cloud)
+        self._checkpoints: dict[str, Checkpoint] = {}
         self._filtration: tuple[Options, Filtration] | None = None
         self._jobs: list[CrossMatch] = []
 
@@ -38,7 +44,7 @@ class Analysis:
             record = with_history(run, tried[Stop.of(tried).sample_size], list(tried.values()))
         else:
             record = yield from run_at_best_size(run)
-        final = judged(record)
+        final = replace(judged(record), digest=self._digest)
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
 
     def start(self, options: Options, cancel: Event | None = None) -> Run:
@@ -51,8 +57,19 @@ class Analysis:
         for i, rows in enumerate(options.samples or ()):
             check_rows(f"samples[{i}]", rows, len(self.cloud))
         require_room(self.cloud, options)
+        if self._filtration is not None:  # the pairs that are kept must be of this data
+            require_unchanged(self.cloud, self._digest, "Another run")
+        checkpoint = self._checkpoint_for(options)
         earlier, self._jobs = self._jobs, []
-        return Run(self._filtration_for(options), options, cancel, earlier, self._jobs)
+        return Run(self._filtration_for(options), options, cancel, earlier, self._jobs, checkpoint)
+
+    def _checkpoint_for(self, options: Options) -> Checkpoint | None:
+        if options.checkpoint is None:
+            return None
+        if (path := os.fspath(options.checkpoint)) not in self._checkpoints:
+            self._checkpoints[path] = Checkpoint(path, self._digest, options)
+        self._checkpoints[path].begin(options)
+        return self._checkpoints[path]
 
     def _filtration_for(self, options: Options) -> Filtration:
         if self._filtration is not None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget import workers
+from cmpi_widget.core.checkpoint import Checkpoint
 from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.filtration import Filtration
@@ -33,14 +34,11 @@ class Run:
         cancel: Event | None,
         earlier: list[CrossMatch],
         jobs: list[CrossMatch],
+        checkpoint: Checkpoint | None = None,
     ) -> None:
         self.filtration, self.options, self.cancel = filtration, options, cancel
         self._earlier, self._jobs = earlier, jobs
-        self._checkpoint = None
-        if options.checkpoint is not None:
-            from cmpi_widget.core.checkpoint import Checkpoint
-
-            self._checkpoint = Checkpoint(options.checkpoint, filtration.cloud, options)
+        self._checkpoint = checkpoint
 
     def after_pca(self, components: int) -> "Run":
         """This run, without weights, on the data's leading principal components."""
@@ -118,4 +116,5 @@ class Run:
             graph=graph,
             filtration=self.filtration,
             summaries=job.summaries,
+            sampled=job.sampled,
         )

@@ -1,76 +1,114 @@
-"""Finished tiles in an SQLite file, so that a killed run resumes where it stopped."""
+"""Finished tiles in an SQLite file, so that a killed run resumes where it stopped.
 
-import hashlib
+Every entry carries a digest. One that fails it is ignored, and so is computed again.
+"""
+
 import json
-import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_128_hexdigest
 
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.options import Options
 from cmpi_widget.core.tiles import Tile
-from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.files.writing import write_whole
+from cmpi_widget.geometry.digest import digest
 
-_APPLICATION_ID = 0x434D5031  # "CMP1"; a change to the tables or to the order of bars needs another
+_APPLICATION_ID, _ID_OFFSET = b"CMP1", 68
+_SCHEMA = (  # a change to the entries or to the order of bars needs a table of another name
+    f"begin; pragma application_id = {int.from_bytes(_APPLICATION_ID)};"
+    "create table if not exists entries (key text, value blob, digest text);"
+    "create index if not exists keys on entries (key); commit"
+)
 _REDRAWN = ("affinity", "sigma", "resolution")  # options that no tile depends on
 
 
 class Checkpoint:
-    def __init__(self, path: str | os.PathLike, cloud: Cloud, options: Options) -> None:
-        self._path = os.fspath(path)
-        with self._open() as file:
-            if not file.execute("select 1 from sqlite_master").fetchone():
-                file.executescript(
-                    f"begin; pragma application_id = {_APPLICATION_ID};"
-                    "create table facts (name text primary key, value text);"
-                    "create table tiles (job text, pairs blob, counts blob, matches blob); commit"
-                )
-            if file.execute("pragma application_id").fetchone()[0] != _APPLICATION_ID:
-                raise sqlite3.DatabaseError("it is another program's database")
-        for name, value in options.plain().items():
-            if name not in _REDRAWN:
-                self._agree(name, json.dumps(value), f"another {name} than {value!r}")
-        self._agree("given samples", _digest(options.samples or ()), "other samples")
-        whole = () if cloud.on_disk or cloud.is_sparse else (b for _, b in cloud.chunks())
-        self._agree("data", f"{cloud.shape} {_digest(whole)}", "other data")
+    """A file is refused unless a run with this data and these options has used it, or none has.
+
+    Later runs of the same analysis may have any options, as when a control is changed.
+    """
+
+    def __init__(self, path: str, data: str, options: Options) -> None:
+        self._path, self._jobs = Path(path).expanduser(), 0
+        self._mend()
+        self._agree("data", data, "other data")
+        ours, known = _deciding(options), [json.loads(run) for run in self._values("options")]
+        if known and ours not in known:
+            name = next(name for name in ours if ours[name] != known[0].get(name))
+            other = "other samples" if name == "samples" else f"another {name} than {ours[name]!r}"
+            raise self._refusal(other)
+
+    def begin(self, options: Options) -> None:
+        self._run = json.dumps(_deciding(options))
+        if self._run.encode() not in self._values("options"):
+            self._add("options", self._run.encode())
 
     def restore(self, job: CrossMatch) -> None:
         """Give a job whose samples have their bars the tiles that were saved for it."""
-        self._job = f"{_digest(job.samples)}, pca={job.filtration.space.pca}"
-        # The bars vouch for on-disk data, for a callable metric and for weights.
-        bars = _digest(job.summaries[i].bars for i in range(len(job.samples)))
-        self._agree(f"bars of {self._job}", bars, "other data, weights or metric")
-        with self._open() as file:
-            query = "select pairs, counts, matches from tiles where job = ?"
-            for pairs, counts, matches in file.execute(query, [self._job]):
-                job.add(
-                    Tile(
-                        np.frombuffer(pairs, "<i8").reshape(-1, 2),
-                        np.frombuffer(counts, "<i8"),
-                        np.frombuffer(matches, "<f8").reshape(-1, 3),
-                    )
-                )
+        # The bars vouch for on-disk data, for a callable metric, for weights and for preparation.
+        bars = digest(job.summaries[i].bars for i in range(len(job.samples)))
+        self._job = f"{self._run} {digest(job.samples)} {bars}"
+        self._jobs += 1
+        if self._jobs == 1:
+            self._agree(f"first bars of {self._run}", bars, "other data, weights or metric")
+        for value in self._values(self._job):
+            numbers = np.frombuffer(value, "<f8")
+            pairs, counts, matches = np.split(numbers[1:], np.array([2, 3]) * int(numbers[0]))
+            job.add(
+                Tile(pairs.reshape(-1, 2).astype(int), counts.astype(int), matches.reshape(-1, 3))
+            )
 
     def keep(self, tile: Tile) -> None:
         """Save a tile of the job that was last restored."""
-        kinds = ("<i8", "<i8", "<f8")
-        blobs = [array.astype(kind).tobytes() for array, kind in zip(tile, kinds, strict=True)]
-        with self._open() as file:
-            file.execute("insert into tiles values (?, ?, ?, ?)", [self._job, *blobs])
+        numbers = np.concatenate([[len(tile.pairs)], *map(np.ravel, tile)], dtype="<f8")
+        self._add(self._job, numbers.tobytes())
 
-    def _agree(self, name: str, value: str, other: str) -> None:
+    def _agree(self, key: str, value: str, other: str) -> None:
+        if not (known := self._values(key)):
+            self._add(key, value.encode())
+        elif value.encode() not in known:
+            raise self._refusal(other)
+
+    def _refusal(self, other: str) -> ValueError:
+        return ValueError(
+            f"The checkpoint {self._path} comes from a run with {other}. Give another path, or "
+            "delete the file to start afresh."
+        )
+
+    def _add(self, key: str, value: bytes) -> None:
         with self._open() as file:
-            file.execute("insert or ignore into facts values (?, ?)", [name, value])
-            if file.execute("select value from facts where name = ?", [name]).fetchone() != (
-                value,
-            ):
-                raise ValueError(
-                    f"The checkpoint {self._path} comes from a run with {other}. Give another "
-                    "path, or delete the file to start afresh."
-                )
+            file.execute("insert into entries values (?, ?, ?)", [key, value, _seal(key, value)])
+
+    def _values(self, key: str) -> list[bytes]:
+        with self._open() as file:
+            query = "select cast(value as blob), cast(digest as blob) from entries where key = ?"
+            found = file.execute(query, [key]).fetchall()
+        return [value for value, seal in found if value and seal == _seal(key, value).encode()]
+
+    def _mend(self) -> None:
+        """Make the table; or, if the file is ours and damaged, keep what can still be read."""
+        if self._path.is_file():
+            with self._path.open("rb") as file:
+                start = file.read(_ID_OFFSET + 4)
+            if start[_ID_OFFSET:] != _APPLICATION_ID and not _cut_short(start):
+                raise ValueError(f"{self._path} cannot serve as a checkpoint: it is another file.")
+        entries, sound = [], False
+        with self._open() as database, suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+            sound = database.execute("pragma integrity_check").fetchall() == [("ok",)]
+        if not sound:
+            with self._open() as database, suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+                database.execute("pragma writable_schema = on")  # reads on past a wrong length
+                for entry in database.execute("select * from entries"):
+                    entries.append(entry)
+            write_whole(self._path, b"")
+        with self._open() as database:
+            database.executescript(_SCHEMA)
+            database.executemany("insert into entries values (?, ?, ?)", entries)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -81,9 +119,14 @@ class Checkpoint:
             raise ValueError(f"{self._path} cannot serve as a checkpoint: {error}.") from error
 
 
-def _digest(arrays: Iterable[np.ndarray]) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(repr(array.shape).encode())
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+def _cut_short(start: bytes) -> bool:
+    return len(start) < _ID_OFFSET + 4 and b"SQLite format 3".startswith(start[:15])
+
+
+def _deciding(options: Options) -> dict[str, object]:
+    plain = options.plain() | {"samples": digest(options.samples or ())}
+    return json.loads(json.dumps({name: plain[name] for name in plain if name not in _REDRAWN}))
+
+
+def _seal(key: str, value: bytes) -> str:
+    return xxh3_128_hexdigest(key.encode() + value)

@@ -12,6 +12,7 @@ from cmpi_widget.core import cost
 from cmpi_widget.core.elders import prim_seniority
 from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options
+from cmpi_widget.core.sampled import Sampled
 from cmpi_widget.core.tiles import Tile, match_tile, summarise_samples
 from cmpi_widget.geometry.patches import Patch, Stored, Tabulated
 from cmpi_widget.homology.degrees import in_degree
@@ -35,7 +36,8 @@ class CrossMatch:
         self.total, self.done = math.comb(len(self.samples), 2), 0
         self._size = max(map(len, self.positions))
         self._matched = np.zeros((len(self.samples),) * 2, bool)
-        self._patch: Patch = _NO_PATCH  # held only while the job runs
+        self._patch: Patch = filtration.restrict(self.rows)  # it may become a table while it runs
+        self.sampled = Sampled(filtration.cloud, self.rows, self._patch, self.positions)
 
     def inherit(self, earlier: "CrossMatch") -> None:
         """Keep what an earlier job on the same filtration found for the same first samples."""
@@ -60,7 +62,7 @@ class CrossMatch:
         """Find the bars of the samples that lack them, yielding after each short step."""
         if self.done == self.total:
             return
-        patch = self._patch = self.filtration.restrict(self.rows)
+        patch = self._patch
         if self._table_pays(patch):
             table = np.empty((len(self.rows),) * 2)
             yield from _tabulate(patch, table)

@@ -78,6 +78,7 @@ class Filtration:
         elif not (weights is None or callable(weights) or isinstance(weights, RowRadii)):
             weights = _check_radii(weights, np.arange(len(space)))
         self._weights = weights
+        self._known: dict[int, float] = {}
 
     @property
     def cloud(self) -> Cloud:
@@ -102,8 +103,13 @@ class Filtration:
             return self._weights.of(rows)
         if not callable(self._weights):
             return self._weights[rows]
-        blocks = np.array_split(rows, -(-len(rows) * self.cloud.shape[1] // _BLOCK_VALUES))
-        return np.concatenate([_check_radii(self._weights(self._points(b)), b) for b in blocks])
+        # A filter may round differently in another block of rows, and an edge must have one value.
+        new = np.array([row for row in rows.tolist() if row not in self._known], int)
+        step = max(1, _BLOCK_VALUES // self.cloud.shape[1])
+        for block in (new[start : start + step] for start in range(0, len(new), step)):
+            radii = _check_radii(self._weights(self._points(block)), block)
+            self._known.update(zip(block.tolist(), radii.tolist(), strict=True))
+        return np.array([self._known[row] for row in rows.tolist()])
 
 
 def _check_radii(values: Any, rows: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ def members_of(record: Record, k: int) -> list[Member]:
     for vertex in graph.members(k)[:count]:
         sample = graph.sample[vertex]
         rows = np.unique(record.samples[sample])
-        values = filtration.square(rows)
+        values = record.own("An angle").square(sample)
         [cycle] = loops.representatives(values, record.summaries[sample], graph.bar[[vertex]])
         distances = (
             values if record.options["weights"] is None else filtration.space.distances(rows)

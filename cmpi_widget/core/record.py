@@ -10,6 +10,8 @@ import numpy as np
 from cmpi_widget.checks import whole_number
 from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
+from cmpi_widget.core.sampled import Sampled
+from cmpi_widget.geometry.digest import require_unchanged
 
 Extent = tuple[float, float, float, float]  # first and last birth, lowest and highest persistence
 KINDS = ("real", "bridged", "excursion", "noise")
@@ -85,7 +87,9 @@ class Record(Scored):
     history: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     # A record from a file has the sampled rows' weights, and the rest only with its data.
     radii: RowRadii | None = None
-    filtration: Filtration | None = None
+    sampled: Sampled | None = None
+    filtration: Filtration | None = None  # of the user's own array, which may change
+    digest: str | None = None  # of that array's values, once the record is in the user's hands
     summaries: dict[int, Any] = field(default_factory=dict)
 
     @property
@@ -98,7 +102,20 @@ class Record(Scored):
         scores = np.array(self.verdict.scores or [np.nan] * self.n_features)
         return {**self.table, "significant": kinds == "real", "score": scores, "kind": kinds}
 
+    def own(self, needed_for: str) -> Sampled:
+        """The record's copy of its sampled rows."""
+        if self.sampled is None:
+            raise _without_data(needed_for)
+        return self.sampled
+
     def data(self, needed_for: str) -> Filtration:
+        """All the rows. Ask once for each task, since this checks that they are unchanged."""
         if self.filtration is None:
-            raise ValueError(f"{needed_for} needs the data again: use cw.load(path, data=X).")
+            raise _without_data(needed_for)
+        if self.digest is not None:
+            require_unchanged(self.filtration.cloud, self.digest, needed_for)
         return self.filtration
+
+
+def _without_data(needed_for: str) -> ValueError:
+    return ValueError(f"{needed_for} needs the data again: use cw.load(path, data=X).")

@@ -5,7 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.geometry.patches import Patch
+from cmpi_widget.geometry.pca import principal_components
+
+_LANDMARKS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,30 +21,39 @@ class Layout:
 
 
 def lay_out(space: Space, rows: np.ndarray) -> Layout:
-    """The first two principal components; for a distance matrix, classical scaling."""
-    labels = space.cloud.labels
-    kept = None if labels is None else labels.iloc[rows].reset_index(drop=True)
-    found = _scaled(space, rows) if space.metric == "precomputed" else _principal(space, rows)
-    return Layout(rows, np.pad(found, ((0, 0), (0, 2 - found.shape[1]))), kept)
+    return Layout(rows, positions_in(space.restrict(rows), len(rows)), labels_of(space.cloud, rows))
 
 
-def _principal(space: Space, rows: np.ndarray) -> np.ndarray:
-    from cmpi_widget.geometry.cloud import Cloud
-    from cmpi_widget.geometry.pca import principal_components
-
-    cloud = space.cloud
-    sampled = Cloud(cloud.take_sparse(rows) if cloud.is_sparse else cloud.take(rows))
-    return principal_components(sampled, min(2, *sampled.shape)).rows(np.arange(len(rows)))
+def labels_of(cloud: Cloud, rows: np.ndarray) -> Any:
+    return None if cloud.labels is None else cloud.labels.iloc[rows].reset_index(drop=True)
 
 
-def _scaled(space: Space, rows: np.ndarray) -> np.ndarray:
+def positions_in(patch: Patch, n: int) -> np.ndarray:
+    """The first two principal components of a patch's n points, or else a scaling of distances."""
+    if (points := getattr(patch, "points", None)) is None:
+        return scaled(landmark_distances(patch, n))
+    found = principal_components(Cloud(points), min(2, *points.shape)).rows(np.arange(n))
+    return _in_plane(found * getattr(patch, "unit", 1))
+
+
+def landmark_distances(patch: Patch, n: int) -> np.ndarray:
+    return patch.between(_landmarks(n), np.arange(n)).T
+
+
+def scaled(distances: np.ndarray) -> np.ndarray:
     """Landmark multidimensional scaling (de Silva and Tenenbaum)."""
-    chosen = np.arange(0, len(rows), len(rows) // 200 + 1)
-    distances = space.between(rows, rows[chosen])
-    unit = distances.max() or 1
+    chosen, unit = _landmarks(len(distances)), distances.max() or 1
     squares = (distances / unit) ** 2
     squares -= squares[chosen].mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(-squares[chosen] / 2)
     axes = np.flatnonzero(values > 1e-12)[::-1][:2]
-    return -unit / 2 * squares @ (vectors[:, axes] / np.sqrt(values[axes]))
+    return _in_plane(-unit / 2 * squares @ (vectors[:, axes] / np.sqrt(values[axes])))
+
+
+def _landmarks(n: int) -> np.ndarray:
+    return np.arange(0, n, n // _LANDMARKS + 1)
+
+
+def _in_plane(positions: np.ndarray) -> np.ndarray:
+    return np.pad(positions, ((0, 0), (0, 2 - positions.shape[1])))

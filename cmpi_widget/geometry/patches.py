@@ -67,9 +67,19 @@ class Euclidean(Patch):
                 f"The distances of values near 1e{exponent * 0.30103:.0f} are beyond the range of "
                 "floating point. Rescale the data."
             )
-        if abs(exponent) < 300:
+        some = np.abs(points[:: len(points) // 32 + 1])
+        usual = int(np.frexp(np.median(some[some > 0]))[1]) if some.any() else exponent
+        if max(abs(exponent), abs(usual)) < 300:
             return cls(points, 1.0, squared)
-        return cls(np.ldexp(points, -exponent), 2.0**exponent, squared)
+        # The largest square then lies just below overflow, which leaves most room for the least.
+        shift = max(exponent - 490, -500 if squared else -1000)
+        if usual - (0 if squared else shift) < -450:
+            raise ValueError(
+                f"The data has a value near 1e{exponent * 0.30103:.0f} among others near "
+                f"1e{usual * 0.30103:.0f}, too far apart for floating point. If it marks a missing "
+                "value, drop its row."
+            )
+        return cls(np.ldexp(points, -shift), 2.0**shift, squared)
 
     @property
     def seconds_per_distance(self) -> float:

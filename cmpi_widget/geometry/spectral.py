@@ -105,7 +105,7 @@ def _radii(lengths: np.ndarray) -> np.ndarray:
 def _lengths(block: Any, vertices: Any) -> np.ndarray:
     """Numbers that rise with distance, are 0 for equal points and depend on those two alone."""
     if isinstance(block, np.ndarray):
-        both, split = Euclidean(np.vstack([block, vertices])), len(block)
+        both, split = Euclidean.of(np.vstack([block, vertices])), len(block)
         return both.between(np.arange(split), split + np.arange(len(vertices)))
     return squared_distances(block, vertices)
 

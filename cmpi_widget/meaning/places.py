@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from cmpi_widget.core.record import Record
-from cmpi_widget.geometry.layout import Layout, lay_out
+from cmpi_widget.geometry.layout import Layout
 from cmpi_widget.homology.degrees import in_degree
 
 
@@ -17,11 +17,16 @@ class Places:
     ) -> None:
         self._record, self._cycles, self._layout = record, dict(enumerate(cycles)), layout
 
+    def of(self, record: Record) -> "Places":
+        """What is known here, for a record of the same features."""
+        places = Places(record, layout=self._layout)
+        places._cycles = self._cycles
+        return places
+
     @property
     def layout(self) -> Layout:
         if self._layout is None:
-            rows = np.unique(np.concatenate(self._record.samples))
-            self._layout = lay_out(self._record.data("A layout").space, rows)
+            self._layout = self._record.own("A layout").layout()
         return self._layout
 
     def cycle(self, k: int) -> np.ndarray:
@@ -36,7 +41,7 @@ class Places:
         for i in np.unique(graph.sample[central]):
             own, rows = graph.sample[central] == i, np.unique(record.samples[i])
             found = in_degree(record.degree).representatives(
-                record.data("A cycle").square(rows), record.summaries[i], graph.bar[central[own]]
+                record.own("A cycle").square(i), record.summaries[i], graph.bar[central[own]]
             )
             self._cycles.update(zip(wanted[own].tolist(), map(rows.take, found), strict=True))
         return [self._cycles[k] for k in features]

@@ -84,4 +84,6 @@ def load(path: str | os.PathLike, data: Any = None, *, metric: Metric | None = N
     from cmpi_widget.results import storage
 
     record, places = storage.read(path)
-    return Result(record if data is None else storage.with_data(record, data, metric), places)
+    if data is not None:
+        record = storage.with_data(record, data, metric)
+    return Result(record, places.of(record))

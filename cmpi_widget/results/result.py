@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -120,11 +122,25 @@ class Result(Face[Record]):
 
         return plot_result(self.record, self.places)
 
-    def save(self, path: str | os.PathLike) -> None:
-        """Write a `.cmpi` file for `cw.load`. It holds the sampled rows' positions and labels."""
+    def save(self, path: str | os.PathLike, labels: str | Sequence[str] = ()) -> None:
+        """Write a `.cmpi` file for `cw.load`. It holds the sampled rows' positions in the plane.
+
+        Parameters
+        ----------
+        path : str or path
+            An earlier file is replaced whole or not at all, and keeps its permissions.
+        labels : str or list of str, optional
+            The label columns to keep for the sampled rows. By default the file holds none.
+        """
         from cmpi_widget.results.storage import write
 
-        write(self.record, self.places, path)
+        write(self.record, self.places, path, labels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        record = self.record
+        if record.filtration is not None and record.filtration.cloud.on_disk:
+            record = replace(record, filtration=None)  # an open file cannot travel
+        return Result, (record, self.places.of(record))
 
     def __repr__(self) -> str:
         leading = self.features.head(self.betti + 3)

@@ -3,9 +3,7 @@
 import io
 import json
 import os
-import uuid
 import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
@@ -16,52 +14,49 @@ import numpy as np
 from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
 from cmpi_widget.core.record import Record, Verdict
+from cmpi_widget.core.sampled import copy_of
 from cmpi_widget.core.surface import Surface
 from cmpi_widget.files.intake import as_space
+from cmpi_widget.files.writing import replacing
+from cmpi_widget.geometry.digest import values_digest
 from cmpi_widget.geometry.layout import Layout
 from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.meaning.places import Places
+from cmpi_widget.results.labels import as_parquet, named_labels
+from cmpi_widget.results.soundness import check_contents, require, within
 
-FORMAT, VERSION = "cmpi", 1
+FORMAT, VERSION = "cmpi", 2
 _HEADER, _LABELS = "header.json", "labels.parquet"
 _GRAPH = {f.name: f"graph_{f.name}" for f in fields(Graph)} | {"feature": "graph_cluster"}
 
 
-def write(record: Record, places: Places, path: str | os.PathLike) -> None:
-    """Write the file beside its destination and then move it there, so none is ever half there."""
+def write(record: Record, places: Places, path: str | os.PathLike, labels: Any = ()) -> None:
+    kept = named_labels(places.layout.labels, labels)
     header, arrays = _contents(record, places)
-    target = Path(path).expanduser().resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {target.name}: there is no folder {target.parent}.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.cmpi")
-    try:
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(_HEADER, json.dumps(header, indent=1))
-                for name, array in arrays.items():
-                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
-                if (labels := places.layout.labels) is not None:
-                    mixed = {name: "str" for name in labels if labels[name].dtype == object}
-                    archive.writestr(_LABELS, labels.astype(mixed).rename(columns=str).to_parquet())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(_HEADER, json.dumps(header, indent=1))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        if kept:
+            archive.writestr(_LABELS, as_parquet(kept))
 
 
 def read(path: str | os.PathLike) -> tuple[Record, Places]:
+    stored = Path(path).expanduser().read_bytes()
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(io.BytesIO(stored)) as archive:
             header = json.loads(archive.read(_HEADER))
             if header["format"] != FORMAT:
                 raise KeyError(FORMAT)
             newer = header["version"] > VERSION
             if not newer:
                 contents = _read(header, archive)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # zipfile, zlib, numpy and Arrow each have their own for damage
         raise ValueError(
             f"{os.fspath(path)} is not a complete .cmpi file: it is cut short, damaged or of "
             "another kind. Results are written by result.save; data files are opened by cw.read."
@@ -102,9 +97,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "layout_rows": layout.rows,
         "layout_positions": layout.positions,
     }
-    weights = record.radii
-    if record.filtration is not None and record.filtration.given is not None:
-        weights = record.filtration.radii_of(layout.rows)
+    weights = record.radii if record.sampled is None else record.sampled.radii
     if weights is not None:
         header["kernel_sigma"], arrays["radii"] = weights.kernel_sigma, weights.radii
     return header, arrays
@@ -120,7 +113,9 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
     def ragged(name: str) -> list[np.ndarray]:
-        return np.split(array(name), np.cumsum(array(f"{name}_sizes")))[:-1]
+        whole, sizes = array(name), array(f"{name}_sizes")
+        require(within(sizes, 0, len(whole)) and sizes.sum() == len(whole), f"{name}_sizes")
+        return np.split(whole, np.cumsum(sizes))[:-1]
 
     labels = radii = None
     if _LABELS in archive.namelist():
@@ -132,7 +127,7 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         radii = RowRadii(layout.rows, array("radii"), header["kernel_sigma"])
     graph = Graph(**{name: array(stored) for name, stored in _GRAPH.items()})
     record = Record(
-        options=header["options"],
+        options=header["options"] | {"sampling": header["options"].get("sampling", "auto")},
         n_rows=header["n_rows"],
         columns=header["columns"],
         notes=tuple(header["notes"]),
@@ -140,13 +135,16 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         barcodes=ragged("barcodes"),
         pairs=header["pairs"],
         graph=graph,
-        table=graph.feature_columns(header["pairs"]),
+        table={},
         grid=(header["sigma"], tuple(header["extent"])),
         verdict=_verdict(header),
         history=array("history"),
         radii=radii,
     )
-    return record, Places(record, ragged("cycles"), layout)
+    cycles = ragged("cycles")
+    check_contents(record, cycles, layout)
+    record = replace(record, table=graph.feature_columns(record.pairs))
+    return record, Places(record, cycles, layout)
 
 
 def _verdict(header: dict[str, Any]) -> Verdict:
@@ -174,12 +172,19 @@ def with_data(record: Record, data: Any, metric: Metric | None) -> Record:
             f"The data has {len(space):,} rows, but the result's had {record.n_rows:,}."
         )
     filtration, summaries = Filtration(space, record.radii), {}
-    for i, (rows, saved) in enumerate(zip(record.samples, record.barcodes, strict=True)):
-        summaries[i] = in_degree(record.degree).summarise(filtration.square(np.unique(rows)))
+    sampled = copy_of(filtration, record.samples)
+    for i, saved in enumerate(record.barcodes):
+        summaries[i] = in_degree(record.degree).summarise(sampled.square(i))
         found, saved = np.sort(summaries[i].bars, axis=0), np.sort(saved, axis=0)
         if found.shape != saved.shape or not np.allclose(found, saved, rtol=1e-6, atol=0):
             raise ValueError(
                 f"This is not the data that the result came from: sample {i} has other bars. Check "
                 "the order of the rows and the choice of columns."
             )
-    return replace(record, filtration=filtration, summaries=summaries)
+    return replace(
+        record,
+        filtration=filtration,
+        sampled=sampled,
+        summaries=summaries,
+        digest=values_digest(space.cloud),
+    )

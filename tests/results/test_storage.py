@@ -42,8 +42,8 @@ def assert_same(loaded, result):
 )
 def test_a_saved_result_opens_whole_and_saves_again(tmp_path, options):
     result, path = cw.cmpi(FRAME, **SMALL | options), tmp_path / "run.cmpi"
-    result.save(path)
-    cw.load(path).save(path)
+    result.save(path, labels="side")
+    cw.load(path).save(path, labels=["side"])
     assert_same(cw.load(path), result)
     assert cw.load(path).layout.labels.side.tolist() == FRAME.side[result.layout.rows].tolist()
     assert list(tmp_path.iterdir()) == [path]
