@@ -18,6 +18,7 @@ from cmpi_widget.core.dispatch import gather
 from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options, documents_options, fewest_points
 from cmpi_widget.core.record import Scored
+from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.formatting import measured_table
@@ -31,7 +32,7 @@ from cmpi_widget.workers import Progress, finish
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ReferenceRecord(Scored):
-    filtration: Filtration
+    sampled: Sampled  # one sample, of all the rows
     summary: Any  # of all of X
     order: np.ndarray  # each feature's row in the summary's bars
 
@@ -59,7 +60,7 @@ class Reference(Face[ReferenceRecord]):
         """Feature k in the data: an (m, degree + 1) array of simplices, as row numbers of X."""
         record = self.record
         bar = record.order[[record.check_feature(k)]]
-        matrix = record.filtration.square(np.arange(self.n_rows))
+        matrix = record.sampled.square(0)
         (cycle,) = in_degree(self.degree).representatives(matrix, record.summary, bar)
         return cycle.astype(np.int64)
 
@@ -184,10 +185,14 @@ class ReferenceRun:
             samples=list(samples),
             barcodes=barcodes,
             table={name: column[order] for name, column in table.items()},
-            filtration=self.filtration,
+            sampled=self._sampled,
             summary=whole,
             order=order,
         )
+
+    @cached_property
+    def _sampled(self) -> Sampled:
+        return copy_of(self.filtration, [self._rows])
 
     @cached_property
     def _matrix(self) -> np.ndarray:

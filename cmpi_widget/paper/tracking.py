@@ -15,7 +15,9 @@ from cmpi_widget import workers
 from cmpi_widget.checks import whole_number
 from cmpi_widget.core import cost
 from cmpi_widget.core.dispatch import gather
+from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options
+from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.tiles import match_tile, summarise_samples
 from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric, Space
@@ -40,6 +42,7 @@ class Tracks:
     degree: int
     frames: Frames
     space: Space
+    sampled: Sampled  # a sample for each frame
     summaries: list[Any]
 
     @property
@@ -66,7 +69,7 @@ class Tracks:
         own = self.bars[self.bars["track"] == track]
         frame = whole_number(f"A frame of track {track}", frame, *own["frame"].iloc[[0, -1]])
         (cycle,) = in_degree(self.degree).representatives(
-            self.space.distances(self.frames.rows[frame]),
+            self.sampled.square(frame),
             self.summaries[frame],
             own["bar"][own["frame"] == frame].to_numpy(),
         )
@@ -157,9 +160,12 @@ def track_steps(
     stage = Progress("Matching neighbouring frames", 0, count - 1)
     pairs = map(pair, range(count - 1))
     tiles = yield from gather(match_tile, pairs, stage, 4 * seconds, options, cancel)
+    sampled = copy_of(Filtration(space), frames.rows)
     bars = _link([one.bars for one in summaries], [one.matches for one in tiles], options.affinity)
     yield Progress(
-        "Done", finished=True, result=lambda: Tracks(bars, degree, frames, space, summaries)
+        "Done",
+        finished=True,
+        result=lambda: Tracks(bars, degree, frames, space, sampled, summaries),
     )
 
 

@@ -53,6 +53,7 @@ def read(path: str | os.PathLike) -> tuple[Record, Places]:
             header = json.loads(archive.read(_HEADER))
             if header["format"] != FORMAT:
                 raise KeyError(FORMAT)
+            require(within(header["version"], 1, np.inf), "version")
             newer = header["version"] > VERSION
             if not newer:
                 contents = _read(header, archive)

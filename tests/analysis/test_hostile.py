@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
 import cmpi_widget as cw
@@ -50,3 +51,24 @@ def test_the_automatic_search_ends_on_hostile_clouds(name, degree):
 def test_distances_beyond_floating_point_are_refused():
     with pytest.raises(ValueError, match="Rescale"):
         cw.barcode(np.array([[-1.5e308, 1], [1.5e308, 0], [0, 1], [1, 1]]))
+
+
+@pytest.mark.parametrize(
+    ("scale", "outlier"), [(1, 1e200), (1, -1e250), (1e-200, 1), (1e-90, 1e90)]
+)
+@pytest.mark.parametrize("form", [np.asarray, lambda X: csr_array(np.pad(X, ((0, 0), (0, 300))))])
+def test_one_huge_row_leaves_the_other_bars(scale, outlier, form):
+    circle = cw.datasets.circle(60, noise=0.1)
+    spoiled = form(np.vstack([circle * scale, [[outlier, 0]]]))
+    np.testing.assert_allclose(cw.barcode(spoiled) / scale, cw.barcode(circle), rtol=1e-9)
+    assert cw.cmpi(spoiled, sample_size=30, n_samples=20, n_jobs=1).betti == 1
+
+
+def test_rows_too_far_apart_for_floating_point_are_refused():
+    with pytest.raises(ValueError, match="marks a missing value"):
+        cw.barcode(np.vstack([cw.datasets.circle(60) * 1e-50, [[1e280, 0]]]))
+
+
+def test_a_covariance_that_cannot_exist_is_refused_before_it_is_built():
+    with pytest.raises(ValueError, match="more rows than columns"):
+        cw.cmpi(np.ones((20, 200_000), np.float32), metric="mahalanobis")

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -114,3 +115,91 @@ def test_a_version_1_file_opens():
     assert result.image.values.sum() == pytest.approx(1)
     assert set(result.layout.labels.side) == {"=1+1", "<b>"}
     assert np.isin(result.cycle(0), result.layout.rows).all()
+
+
+def test_no_label_is_saved_unless_it_is_named(tmp_path):
+    names = pd.Categorical([f"patient-{i}" for i in range(200)])
+    result, path = cw.cmpi(FRAME.assign(name=names), **SMALL), tmp_path / "run.cmpi"
+
+    def saved(**options):
+        result.save(path, **options)
+        with zipfile.ZipFile(path) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    assert b"patient-" not in saved() + saved(labels="side")
+    assert list(cw.load(path).layout.labels) == ["side"]
+    saved(labels=["name"])
+    assert set(cw.load(path).layout.labels.name.cat.categories) == set(names[result.layout.rows])
+    with pytest.raises(ValueError, match=r"no label column 'nmae'.*side, name"):
+        result.save(path, labels=["nmae"])
+
+
+def test_labels_of_any_type_are_saved(tmp_path):
+    x = np.arange(200)
+    labels = pd.DataFrame(
+        {
+            "bins": pd.cut(x, [-1, 9, 99, 199]),
+            "spans": pd.interval_range(0, 200),
+            "months": pd.period_range("2020-01", periods=200, freq="M"),
+            "times": pd.date_range("2020-01-01", periods=200, tz="UTC"),
+            "mixed": [1, "a", None, 2.5] * 50,
+            "lists": [[1], [], ["a", 2], [3]] * 50,
+            "complex": x * 1j,
+            7: pd.array([1, None] * 100, "Int64"),
+        }
+    )
+    result = cw.cmpi(cw.Cloud(POINTS, labels=labels), **SMALL)
+    result.save(tmp_path / "run.cmpi", labels=list(labels))
+    loaded = cw.load(tmp_path / "run.cmpi").layout
+    for name, column in labels.iloc[loaded.rows].items():
+        assert list(map(str, loaded.labels[str(name)].dropna())) == list(map(str, column.dropna()))
+    assert loaded.labels.bins.cat.ordered
+
+
+def rewritten(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    if name == "header.json":
+        members[name] = json.dumps(change(json.loads(members[name])))
+    else:
+        np.save(file := io.BytesIO(), change(np.load(io.BytesIO(members[name]))))
+        members[name] = file.getvalue()
+    with zipfile.ZipFile(other := path.with_name("edited.cmpi"), "w") as archive:
+        for member, contents in members.items():
+            archive.writestr(member, contents)
+    return other
+
+
+def test_a_number_out_of_range_is_refused(tmp_path):
+    cw.cmpi(POINTS, weights=np.full(200, 0.01), **SMALL).save(path := tmp_path / "run.cmpi")
+    options = cw.load(rewritten(path, "header.json", lambda header: header)).options
+    edits = [
+        *({"significant": value} for value in ([999], [-1], [0, 0], ["0"], 1)),
+        *({"pairs": value} for value in (0, 1, 10**9, "28")),
+        *({"options": options | {name: 20_000}} for name in ("resolution", "degree", "metric")),
+        *({"n_rows": 5}, {"sigma": 0}, {"extent": [1, 0, 0, 1]}, {"conclusive": "yes"}),
+        *({"scores": [1.0] * 999}, {"notes": [3]}, {"version": 0}, {"kernel_sigma": -1}),
+    ]
+    changes = [("header.json", lambda header, edit=edit: header | edit) for edit in edits]
+    with zipfile.ZipFile(path) as archive:
+        for name in set(archive.namelist()) - {"header.json", "history.npy"}:
+            changes += [(name, lambda a: a[1:]), (name, lambda a: np.full(a.shape, np.nan))]
+            if name not in ("graph_image_death.npy", "layout_positions.npy", "radii.npy"):
+                changes.append((name, lambda a: a + 400_000_000))
+    for name, change in changes:
+        with pytest.raises(ValueError, match=r"not a complete \.cmpi file"):
+            cw.load(rewritten(path, name, change))
+
+
+def test_any_damaged_byte_is_a_value_error_or_harmless(tmp_path):
+    result, path = cw.cmpi(POINTS, **SMALL), tmp_path / "run.cmpi"
+    result.save(path)
+    whole = path.read_bytes()
+    for place in range(len(whole) - 400, len(whole), 3):  # the zip's directory has no checksum
+        path.write_bytes(whole[:place] + b"\xe7" + whole[place + 1 :])
+        try:
+            loaded = cw.load(path)
+        except ValueError as error:
+            assert "not a complete" in str(error)
+        else:
+            assert loaded.features.equals(result.features)

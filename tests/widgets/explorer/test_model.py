@@ -243,7 +243,7 @@ def test_a_refused_choice_leaves_the_menu_as_it_was(explore, eight):
 def test_a_saved_result_opens_without_its_data(explore, eight, tmp_path):
     frame = pd.DataFrame(eight, columns=["u", "v"]).assign(side=np.where(eight[:, 0] > 0, "a", "b"))
     result = cw.cmpi(frame, **QUICK)
-    result.save(tmp_path / "run.cmpi")
+    result.save(tmp_path / "run.cmpi", labels="side")
     explorer = explore(tmp_path / "run.cmpi", labels="side")
     explorer.selected = 0
     assert set(explorer.selected_rows) == set(result.cycle(0).ravel())
