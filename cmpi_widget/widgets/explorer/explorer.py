@@ -2,15 +2,15 @@
 
 import os
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import ipywidgets as ipw
 import numpy as np
 
+from cmpi_widget.files.writing import write_whole
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.explorer.tabs import Tabs
 from cmpi_widget.widgets.explorer.views import export
 from cmpi_widget.widgets.explorer.views.cloud import CloudView
 from cmpi_widget.widgets.explorer.views.controls import Controls
@@ -18,29 +18,30 @@ from cmpi_widget.widgets.explorer.views.headline import Headline
 from cmpi_widget.widgets.explorer.views.image import ImageView
 from cmpi_widget.widgets.kit.panels import (
     Dashboard,
-    Panel,
     StatusBar,
     box,
     button,
     row,
     show,
-    styled,
 )
 from cmpi_widget.widgets.kit.runner import DRAWING
 
-# The tabs under the image and the cloud. Each is `Class(model)`, built when it is first opened.
-TABS = {
-    "Features": ("features", "FeaturesPanel"),
-    "Prevalence": ("prevalence", "PrevalencePanel"),
-    "Compare": ("compare", "ComparePanel"),
-    "Paper's rule": ("film", "FilmPanel"),
-    "Track": ("track", "TrackPanel"),
-    "Export": ("export", "ExportPanel"),
-}
-
 
 class Explorer(Dashboard):
-    """The widget that `explore` returns. Its state is in `model`, which every view shares."""
+    """The widget that `explore` returns, and whose arguments it takes.
+
+    Attributes
+    ----------
+    model : Model
+        The state that every view shares.
+    controls : Controls
+    image : ImageView
+    cloud : CloudView
+    tabs : ipywidgets.ToggleButtons
+        Its `value` is the title of the open tab.
+    panels : dict
+        The tabs that have been opened, by title.
+    """
 
     def __init__(
         self, X: Any = None, *, labels: Any = None, embedding: Any = None, **options: Any
@@ -49,28 +50,27 @@ class Explorer(Dashboard):
         self.controls = Controls(model)
         self.image, self.cloud = ImageView(model), CloudView(model)
         self.status = StatusBar(model.runner)
-        self._resume = button("Run", model.run, "Go on with these options, from the pairs done")
-        self.tabs = styled(ipw.ToggleButtons(options=list(TABS)), "cmpi-tabs")
-        self.panels: dict[str, Panel] = {}
-        self._pages = Panel()
-        self._views = Panel(row(self.image, self.cloud), self.tabs, self._pages)
+        self._resume = button("Run", model.run, "Go on with what was stopped, from the pairs done")
+        self._tabs = Tabs(model)
+        self.tabs, self.panels = self._tabs.bar, self._tabs.panels
+        self._pictures = row(self.image, self.cloud)
         super().__init__(
             Headline(model),
-            self.controls,
             box("cmpi-bar", self.status, self._resume),
-            self._views,
+            self._pictures,
+            self.controls,
+            self._tabs,
             runner=model.runner,
             still=lambda: export.figure(model),
         )
-        self.watch(self.tabs, "value", self._open_tab)
-        self.watch(model.runner, "status", self._offer_resume)
-        self.watch(model, "selected colour_map scene", self._restyle_still)
+        self.watch(model, export.PICTURED, self._restyle_still)
         # So that `explorer.observe(callback, "selected")` works as on any widget.
         model.observe(self.notify_change, ["selected", "result"])
         self.on_close(lambda: model.unobserve(self.notify_change, ["selected", "result"]))
         self.on_close(model.stop)
         self._begin(X, labels, embedding)
-        self.watch(model.runner, "status", lambda: show(self._views, model.source is not None))
+        self.watch(model.runner, "status", self._arrange)
+        self.watch(model, "unapplied", self._arrange)
 
     @property
     def result(self) -> Result | None:
@@ -104,13 +104,15 @@ class Explorer(Dashboard):
     @property
     def error(self) -> str | None:
         """The error on display, if the last request failed."""
+        if self.model.refusal is not None:
+            return str(self.model.refusal)
         status = self.runner.status
         return status.message if status.state == "failed" else None
 
     @property
     def code(self) -> str:
         """The line of Python that reproduces `result`."""
-        return export.code(self.model)
+        return self.model.code
 
     def update(self, **options: Any) -> None:
         """Change options of `cmpi`, as the controls do. Returns at once."""
@@ -124,9 +126,18 @@ class Explorer(Dashboard):
         """Block until the work is done or has failed. False if time ran out."""
         return self.model.wait(timeout) and super().wait(timeout)
 
-    def export(self, path: str | os.PathLike) -> None:
-        """Write the figure (.png, .svg, .pdf), the table (.csv) or the graph (.graphml)."""
-        Path(path).write_bytes(export.contents(self.model, Path(path).suffix[1:].lower()))
+    def export(self, path: str | os.PathLike, *, labels: Any = ()) -> None:
+        """Write the result to a file, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix chooses the figure as on screen (.png, .svg, .pdf), the table (.csv), the
+            graph (.graphml) or the whole result (.cmpi).
+        labels : list of str, optional
+            The label columns that a .cmpi file keeps. By default, none.
+        """
+        write_whole(path, export.contents(self.model, Path(path).suffix[1:].lower(), labels))
 
     def _begin(self, X: Any, labels: Any, embedding: Any) -> None:
         if X is None or isinstance(X, str | os.PathLike):
@@ -140,19 +151,13 @@ class Explorer(Dashboard):
             X = replace(self.picker.file_source(os.fspath(X)), labels=labels, embedding=embedding)
         self.model.open(X, labels=labels, embedding=embedding)
 
-    def _open_tab(self) -> None:
-        title = self.tabs.value
-        if title not in self.panels:
-            module, name = TABS[title]
-            self.panels[title] = getattr(import_module(f"{__package__}.views.{module}"), name)(
-                self.model
-            )
-            self._pages.children = tuple(self.panels.values())
-        for other, panel in self.panels.items():
-            show(panel, other == title)
-
-    def _offer_resume(self) -> None:
-        show(self._resume, self.runner.status.state in ("cancelled", "failed"))
+    def _arrange(self) -> None:
+        model, state = self.model, self.runner.status.state
+        stopped = state in ("cancelled", "failed")
+        show(self._resume, stopped or bool(model.unapplied))
+        unread = model.source is None or (stopped and model.cloud is None and model.shown is None)
+        for part in (self._pictures, self._tabs):
+            show(part, not unread)
 
     def _restyle_still(self) -> None:
         if self.result is not None and not self.runner.busy:

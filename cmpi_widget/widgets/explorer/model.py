@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from traitlets import Any as AnyTrait
-from traitlets import Bool, Enum, HasTraits, Instance, Unicode, observe, validate
+from traitlets import Bool, Dict, Enum, HasTraits, Instance, Unicode, observe, validate
 
 from cmpi_widget.checks import check_rows, whole_number
 from cmpi_widget.core.cost import estimate
@@ -19,24 +19,57 @@ from cmpi_widget.figures.style import COLOUR_MAPS, featured
 from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer import scene as scenes
-from cmpi_widget.widgets.explorer.code import code_for
+from cmpi_widget.widgets.explorer.changes import LOOKS, choices, differences
+from cmpi_widget.widgets.explorer.code import code_for, placeholder, reproducing_line
 from cmpi_widget.widgets.explorer.source import Source, options_of
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner
 from cmpi_widget.workers import Progress
 
 ANGLE = ("angle",)  # as `colour_by`; a tuple, so that no label's name can equal it
-_LOOKS = ("sigma", "resolution")
+_STOPPED = ("cancelled", "failed")
+# Options that belong to one data set, and their values for the next.
+_OF_THE_DATA: dict[str, Any] = {
+    "samples": None,
+    "metric": "euclidean",
+    "weights": None,
+    "checkpoint": None,
+    "pca": None,
+}
 
 
 class Model(HasTraits):
-    """Data, options, results and selection.
+    """The state that an Explorer's views share. It works without a display.
 
-    `result` is the last finished result. `shown` is what the views draw: the same, or a partial
-    one while a job runs. `selected` and `sample` are numbers within `shown`.
+    Parameters
+    ----------
+    **options
+        Those of `cmpi`. Call `open` to give it data.
+
+    Attributes
+    ----------
+    result : Result or None
+        The last finished result.
+    shown : Result or None
+        What the views draw: the same, or a partial result while a job runs.
+    options : Options
+        Those of the running job, or else those of `shown`.
+    applied : Options
+        The same, with whatever `result` chose by itself filled in.
+    unapplied : dict
+        The changes that were cancelled or failed. `run` tries them again.
+    refusal : Exception or None
+        Why the last change made in a control was refused.
+    selected, sample : int or None
+        The number of a feature and of a sample of `shown`.
+    colour_map, bar_style, projection, colour_by
+        How the views draw it.
     """
 
     cloud = AnyTrait(None)
     options = Instance(Options, ())
+    applied = Instance(Options, ())
+    unapplied = Dict()
+    refusal = AnyTrait(None)
     cost = AnyTrait(None)
     result = AnyTrait(None)
     shown = AnyTrait(None)
@@ -52,30 +85,30 @@ class Model(HasTraits):
     tint = Instance(scenes.Tint, ())
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(options=Options(**options))
+        super().__init__()
         self.source: Source | None = None
-        self.result_options = self.options  # those of `result`
         self.runner, self.placing, self.tinting = Runner(), Runner(), Runner()
         self._adopted = False
         self._asked = options  # since the data was opened; they override a result's own
+        self._given: Any = None  # the data, if it was passed as a value that may have a name
+        self.options = self.result_options = self._shown_options = Options(**options)
         self.runner.observe(self._fall_back, "status")
 
     def open(self, data: Any, *, labels: Any = None, embedding: Any = None, **changes: Any) -> None:
         """Start on other data: anything that `cmpi` takes, a result, or a `Source`."""
-        source = data
+        source, given = data, None
         if not isinstance(data, Source):
-            code = "X" if isinstance(data, Result) else code_for(data, "X")
-            source = Source(lambda: data, code, labels, embedding)
+            source, given = Source(lambda: data, placeholder("X"), labels, embedding), data
         with DRAWING:
-            if self._adopted:  # drop the options that belong to the earlier data
-                self.options = replace(
-                    self.options, samples=None, metric="euclidean", weights=None, pca=None
-                )
-                self._asked = {}
-            self._set_options(changes)
+            options, asked = self.options, self._asked
+            if self._adopted:
+                options, asked = replace(options, **_OF_THE_DATA), {}
+            options = replace(options, **changes)
             self.stop()
-            self.source, self._adopted = source, False
+            self.source, self._given, self._adopted = source, given, False
+            self._asked = asked | changes
             with self.hold_trait_notifications():
+                self.options, self.unapplied = options, {}
                 self.shown = self.result = self.selected = self.sample = None
                 self.cloud = self.scene = self.cost = self.colour_by = None
                 self.projection, self.tint = "pca", scenes.Tint()
@@ -86,15 +119,34 @@ class Model(HasTraits):
         if changes.keys() & {"sample_size", "n_samples", "seed"}:
             changes.setdefault("samples", None)
         with DRAWING:
-            self._set_options(changes)
-            self.run()
+            options = replace(self.options, **changes)
+            self._asked |= changes
+            redraw = changes.keys() <= set(LOOKS)
+            with self.hold_trait_notifications():
+                self.options, self.refusal = options, None
+                self.unapplied = self.unapplied if redraw else {}
+            if not (redraw and self.result is None and self.runner.status.state in _STOPPED):
+                self._start()
+            elif self.shown is not None:  # a partial picture, whose job stays stopped
+                self._publish(_redrawn(self.shown, options), finished=False)
+
+    def propose(self, **changes: Any) -> None:
+        """As `update`, for a control: a bad value becomes the `refusal`, and disturbs nothing."""
+        try:
+            self.update(**changes)
+        except (ValueError, TypeError) as error:
+            self.refusal = error.with_traceback(None)
 
     def run(self) -> None:
-        """Compute the current options, keeping whatever pairs are known."""
-        if self.source is not None:
-            self.runner.stream(partial(self._job, self.source), self._publish)
+        """Go on with what was cancelled or failed, keeping whatever pairs are known."""
+        with DRAWING:
+            with self.hold_trait_notifications():
+                self.options = replace(self.options, **self.unapplied)
+                self.unapplied, self.refusal = {}, None
+            self._start()
 
     def stop(self) -> None:
+        """Cancel all background work."""
         for runner in (self.runner, self.placing, self.tinting):
             runner.cancel()
 
@@ -103,15 +155,43 @@ class Model(HasTraits):
         return all(runner.wait(timeout) for runner in (self.runner, self.placing, self.tinting))
 
     @property
+    def chosen(self) -> dict[str, Any]:
+        """What `result` chose by itself. Empty while the options ask for another result."""
+        if self.result is None or differences(self.result_options, self.options, LOOKS):
+            return {}
+        return choices(self.result, self.options)
+
+    @property
+    def data_code(self) -> str:
+        """Python that gives the data now, or a placeholder that cannot run."""
+        source = self.source
+        if source is None or source.result is not None:
+            points = None if self.cloud is None else self.cloud.points
+            return placeholder("X") if points is None else code_for(points, "X")
+        return source.code if self._given is None else code_for(self._given, "X")
+
+    @property
+    def code(self) -> str:
+        """The line of Python that gives `result`, or "" if there is none."""
+        with DRAWING:
+            if self.result is None:
+                return ""
+            asked = self.result_options
+            return reproducing_line(self.data_code, replace(asked, **choices(self.result, asked)))
+
+    @property
     def feature_count(self) -> int:
+        """How many features `shown` has."""
         return 0 if self.shown is None else len(self.shown.features)
 
     @property
     def n_rows(self) -> int:
+        """How many rows the data has, once it has been read."""
         return 0 if self.source is None else self.source.n_rows
 
     @property
     def has_points(self) -> bool:
+        """Whether there are coordinates, and not just distances or a saved result."""
         return self.cloud is not None and not self.cloud.is_distance_matrix
 
     @property
@@ -192,9 +272,13 @@ class Model(HasTraits):
             raise ValueError(f"colour_by must be None or one of {names}; got {proposal.value!r}.")
         return by
 
-    def _set_options(self, changes: dict[str, Any]) -> None:
-        self.options = replace(self.options, **changes)
-        self._asked |= changes
+    @observe("options", "result")
+    def _apply_choices(self, _: Any) -> None:
+        self.applied = replace(self.options, **self.chosen)
+
+    def _start(self) -> None:
+        if self.source is not None:
+            self.runner.stream(partial(self._job, self.source), self._publish)
 
     def _job(self, source: Source, cancel: Event) -> Iterator[Any]:
         if not self._adopted:
@@ -206,12 +290,10 @@ class Model(HasTraits):
             if not self._adopted:
                 self._adopt(source)
             options, known = self.options, self.result or source.result
-            same_graph = _same_graph(options, self.result_options)
+            same_graph = not differences(self.result_options, options, LOOKS)
         if known is not None and same_graph:
-            looks = known.options | {name: getattr(options, name) for name in _LOOKS}
-            if looks != known.options:
-                known = Result(replace(known.record, options=looks, grid=None), known.places)
-            yield Progress("Drawing", finished=True, result=partial(_prepared, lambda: known))
+            redraw = partial(_redrawn, known, options)
+            yield Progress("Drawing", finished=True, result=partial(_prepared, redraw))
         elif source.analysis is None:
             raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
         else:
@@ -241,22 +323,29 @@ class Model(HasTraits):
 
     def _publish(self, result: Result, finished: bool) -> None:
         with self.hold_trait_notifications():
-            self._show(result)
+            self._show(result, self.options)
             if finished:
                 self.result, self.result_options = result, self.options
         if finished and not self.has_points:
             self._place()
 
-    def _show(self, result: Result) -> None:
+    def _show(self, result: Result, options: Options) -> None:
+        self._shown_options = options
         selected = _same_feature(self.shown, self.selected, result)
         self.shown, self.selected = result, selected
         if self.sample not in range(len(result.samples)):
             self.sample = None
 
     def _fall_back(self, change: Any) -> None:
-        if change.new.state in ("cancelled", "failed") and self.result is not None:
-            with self.hold_trait_notifications():
-                self._show(self.result)
+        """When a job stops short, return to the last result and to the options that gave it."""
+        if change.new.state not in _STOPPED or self.shown is None:
+            return
+        with self.hold_trait_notifications():
+            if self.result is not None:
+                self._show(self.result, self.result_options)
+            self.unapplied = self.unapplied | differences(self._shown_options, self.options)
+            kept = differences(self.options, self._shown_options)
+            self.options, self.cost = replace(self.options, **kept), None
 
     @observe("projection")
     def _place(self, _: Any = None) -> None:
@@ -309,15 +398,12 @@ def _prepared(compute: Callable[[], Result | None]) -> Result | None:
     return result
 
 
-def _same_graph(a: Options, b: Options) -> bool:
-    """Whether two sets of options differ at most in how the image looks and where pairs run."""
-    # Checking copies the samples, so those are compared by value.
-    return (
-        a.plain() | dict.fromkeys(_LOOKS) == b.plain() | dict.fromkeys(_LOOKS)
-        and a.metric == b.metric
-        and a.weights is b.weights
-        and all(map(np.array_equal, a.samples or (), b.samples or ()))
-    )
+def _redrawn(result: Result, options: Options) -> Result:
+    """The result with the image that the options ask for."""
+    looks = result.options | {name: getattr(options, name) for name in LOOKS}
+    if looks == result.options:
+        return result
+    return Result(replace(result.record, options=looks, grid=None), result.places)
 
 
 def _same_feature(before: Result | None, feature: int | None, after: Result) -> int | None:

@@ -95,6 +95,12 @@ class Runner(HasTraits):
             if self.busy:
                 self.status = Status("cancelled", "Cancelled")
 
+    def reset(self) -> None:
+        """Stop the current job, and forget how the last one went."""
+        with DRAWING:
+            self._drop_latest()
+            self.status = Status()
+
     def fail(self, error: Exception) -> None:
         """Stop the current job and report an error that arose outside it."""
         with DRAWING:

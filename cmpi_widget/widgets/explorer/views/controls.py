@@ -1,79 +1,133 @@
 """The controls for the options of an analysis."""
 
 from contextlib import suppress
-from copy import copy
 from functools import partial
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 
-from cmpi_widget.core.options import OPTIONS
+from cmpi_widget.core.options import OPTIONS, SAMPLINGS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.robust import WEIGHTINGS
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.kit.panels import Control, Panel, show, toolbar
 
+
+class Field(NamedTuple):
+    """An option's control: a menu of values by name, or else a text box."""
+
+    label: str
+    menu: dict[str, Any] | None = None
+    folded: bool = False  # under "More options"
+
+
+def _named(*values: str) -> dict[str, Any]:
+    return {value.replace("_", " "): value for value in values}
+
+
 _METRICS = ("euclidean", "cosine", "correlation", "cityblock", "chebyshev", "diffusion")
-_MENUS: dict[str, dict[str, Any]] = {
-    "degree": {f"{noun}s": degree for degree, noun in enumerate(FEATURE_NOUNS)},
-    "metric": {name.replace("_", " "): name for name in (*_METRICS, "effective_resistance")},
-    "weights": {"none": None, **WEIGHTINGS},
-    "affinity": {name: name for name in AFFINITIES},
-}
-# Each option's label and width.
-_OPTIONS = {
-    "degree": ("Find", ""),
-    "sample_size": ("Sample size", ""),
-    "n_samples": ("Samples", "cmpi-slim"),
-    "metric": ("Metric", "cmpi-wide"),
-    "pca": ("PCA", "cmpi-slim"),
-    "weights": ("Outlier weights", "cmpi-wide"),
-    "affinity": ("Affinity", "cmpi-slim"),
-    "seed": ("Seed", "cmpi-slim"),
+FIELDS = {
+    "degree": Field("Find", {f"{noun}s": degree for degree, noun in enumerate(FEATURE_NOUNS)}),
+    "metric": Field("Metric", _named(*_METRICS, "effective_resistance")),
+    "pca": Field("PCA"),
+    "sample_size": Field("Sample size"),
+    "n_samples": Field("Samples"),
+    "sampling": Field("Sampling", _named(*SAMPLINGS), folded=True),
+    "weights": Field("Outlier weights", {"none": None, **WEIGHTINGS}, folded=True),
+    "affinity": Field("Affinity", _named(*AFFINITIES), folded=True),
+    "seed": Field("Seed", folded=True),
 }
 
 
 class Controls(Panel):
-    """A change recomputes in the background. `fields` maps each option to its widget."""
+    """The options of the result on screen, or of the one being computed.
+
+    A change recomputes in the background. An option that was left to the search shows what the
+    search chose.
+
+    Parameters
+    ----------
+    model : Model
+
+    Attributes
+    ----------
+    fields : dict
+        Each option's widget, by the option's name.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._controls: dict[str, Control] = {}
-        self._menus: dict[str, dict[str, Any]] = {name: {**menu} for name, menu in _MENUS.items()}
-        layout = ipw.Layout()
-        for name, (label, width) in _OPTIONS.items():
-            traits = {"layout": layout, "_dom_classes": width.split()}
-            if name in _MENUS:
-                menu = ipw.Dropdown(
-                    options=tuple(_MENUS[name]), description=label, tooltip=_help(name), **traits
-                )
-                self._controls[name] = Control(menu, partial(self._choose, name))
+        self._menus = {name: {**field.menu} for name, field in FIELDS.items() if field.menu}
+        for name, (label, menu, _) in FIELDS.items():
+            if menu:
+                widget = ipw.Dropdown(description=label, tooltip=_help(name))
+                self._controls[name] = Control(widget, partial(self._choose, name))
             else:
-                self._controls[name] = typed_option(model, name, label, **traits)
+                self._controls[name] = typed_option(model, name, label)
         self.fields = {name: control.widget for name, control in self._controls.items()}
-        self.fields["pca"].placeholder = "default"
-        super().__init__(toolbar(*self.fields.values()))
-        self.watch(model, "options", self._draw)
+        self.more = ipw.ToggleButton(tooltip="Options that few analyses need")
+        usual = (self.fields[name] for name, field in FIELDS.items() if not field.folded)
+        self._folded = toolbar(*(self.fields[name] for name in FIELDS if FIELDS[name].folded))
+        self._remark = ipw.HTML()
+        super().__init__(toolbar(*usual, self.more), self._folded, self._remark)
+        self.watch(model, "options applied refusal", self._draw)
+        self.watch(model, "refusal unapplied", self._draw_remark)
         self.watch(model, "cloud result", self._hide_without_data)
+        self.watch(self.more, "value", self._fold)
 
     def _choose(self, name: str, label: str) -> None:
-        _apply(self._model, name, self._menus[name][label])
+        self._model.propose(**{name: self._menus[name][label]})
 
     def _hide_without_data(self) -> None:
         show(self, self._model.cloud is not None or self._model.result is None)
 
     def _draw(self) -> None:
-        model = self._model
+        options, chosen = self._model.options, self._model.chosen
         for name, control in self._controls.items():
-            value = getattr(model.options, name)
-            if name == "sample_size" and model.options.samples is not None:
-                value = "given"
+            value = getattr(options, name)
             if name in self._menus:
                 label = self._label(name, value)
-                control.set(label, options=tuple(self._menus[name]))
+                said = (
+                    {label: f"{label}: {self._label(name, chosen[name])}"} if name in chosen else {}
+                )
+                entries = tuple((said.get(each, each), each) for each in self._menus[name])
+                control.set(label, options=entries)
+            elif name == "sample_size" and options.samples is not None:
+                control.set("", placeholder="as given")
             else:
-                control.set("" if value is None else str(value))
+                left_open = value is None or value == "auto"
+                default = OPTIONS[name].default or "auto"
+                hint = f"{default}: {chosen[name]}" if left_open and name in chosen else default
+                control.set("" if left_open else str(value), placeholder=str(hint))
+        self._fold()
+
+    def _fold(self) -> None:
+        """Folded options that are in force are counted, so that none acts unseen."""
+        applied, folded = self._model.applied, (name for name in FIELDS if FIELDS[name].folded)
+        count = sum(applied.plain()[name] != OPTIONS[name].default for name in folded)
+        more = f"More options ({count} set)" if count else "More options"
+        self.more.description = "Fewer options" if self.more.value else more
+        show(self._folded, self.more.value)
+
+    def _draw_remark(self) -> None:
+        model, words, kind = self._model, "", "cmpi-unapplied"
+        if model.refusal is not None:
+            words, kind = f"{model.refusal} Nothing was changed.", "cmpi-failed"
+        elif model.unapplied:
+            listed = ", ".join(self._in_words(*change) for change in model.unapplied.items())
+            words = f"Not applied: {listed}. The controls describe the pictures above."
+        self._remark.value = f'<div class="{kind}" role="alert">{escape(words)}</div>' * bool(words)
+        show(self._remark, bool(words))
+
+    def _in_words(self, name: str, value: Any) -> str:
+        if name in self._menus:
+            value = self._label(name, value)
+        elif not isinstance(value, str | int | float):
+            value = "auto" if value is None else "yours"
+        return f"{FIELDS[name].label if name in FIELDS else name} = {value}"
 
     def _label(self, name: str, value: Any) -> str:
         """The menu's entry for a value, which is added if it came from Python."""
@@ -86,26 +140,19 @@ class Controls(Panel):
         return label
 
 
-def typed_option(model: Model, name: str, label: str, **traits: Any) -> Control:
+def typed_option(model: Model, name: str, label: str) -> Control:
     """A text box for an option that is a number or a word. It applies on Enter or on leaving."""
-    text = ipw.Text(description=label, tooltip=_help(name), continuous_update=False, **traits)
-    return Control(text, lambda typed: _apply(model, name, _parsed(typed)))
+    text = ipw.Text(description=label, tooltip=_help(name), continuous_update=False)
+    return Control(text, lambda typed: model.propose(**{name: _parsed(typed, name)}))
 
 
 def _help(name: str) -> str:
     return OPTIONS[name].metadata["help"]
 
 
-def _apply(model: Model, name: str, value: Any) -> None:
-    try:
-        model.update(**{name: value})
-    except (ValueError, TypeError) as error:
-        model.runner.fail(error)
-        model.options = copy(model.options)  # so that the control shows the valid value again
-
-
-def _parsed(typed: str) -> Any:
+def _parsed(typed: str, name: str) -> Any:
     for number in (int, float):
         with suppress(ValueError):
             return number(typed)
-    return typed.strip().lower() or None
+    word, default = typed.strip().lower(), OPTIONS[name].default
+    return default if not word or (word == "auto" and default is None) else word

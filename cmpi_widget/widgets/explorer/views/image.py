@@ -33,7 +33,7 @@ class ImageView(Card):
         tools = self._sigma.widget, self._colours.widget
         super().__init__("Prevalence image", self.plot, *tools, hint=hint, classes="cmpi-image")
         self.plot.on_click(self._pick)
-        self.watch(model, "options", lambda: self._sigma.set(str(model.options.sigma)))
+        self.watch(model, "options refusal", lambda: self._sigma.set(str(model.options.sigma)))
         self.watch(model, "shown colour_map", self._draw)
         self.watch(model, "shown selected", self._draw_selection)
 

@@ -1,0 +1,40 @@
+"""How two sets of options differ, and what a result chose where they were left open."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.core.options import OPTIONS, Options
+from cmpi_widget.results.result import Result
+
+LOOKS = ("sigma", "resolution")  # these redraw the image and change nothing else
+
+
+def differences(before: Options, after: Options, ignoring: Collection[str] = ()) -> dict[str, Any]:
+    """The values in `after` that would give another result, by name."""
+    names = (name for name in before.plain() if name not in ignoring)
+    return {
+        name: getattr(after, name)
+        for name in names
+        if not _same(getattr(before, name), getattr(after, name))
+    }
+
+
+def choices(result: Result, asked: Options) -> dict[str, Any]:
+    """The options that the result settled by itself. With them given, nothing is left to choose."""
+    chosen = {"pca": result.options["pca"]}
+    if asked.samples is None:
+        chosen["sample_size"] = result.sample_size
+    return {
+        name: value
+        for name, value in chosen.items()
+        if name in OPTIONS and value != getattr(asked, name)
+    }
+
+
+def _same(a: Any, b: Any) -> bool:
+    # Checking copies samples and lists, so those are compared by value.
+    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+        return len(a) == len(b) and all(map(np.array_equal, a, b))
+    return a is b or (type(a) is type(b) and isinstance(a, str | int | float | dict) and a == b)
