@@ -23,14 +23,14 @@ _DENSE_SIDE = 600
 _PRECISE, _ROUGH, _PRECISE_ENTRIES = 1e-5, 0.2, 1 << 22
 
 
-def principal_components(cloud: Cloud, k: int) -> Projection:
+def principal_components(cloud: Cloud, k: int, most_rows: int | None = None) -> Projection:
     """The projection on the k directions of most variance, in the data's units.
 
     Up to 100,000 rows and 16 million numbers are fitted whole, and more on a sample.
     """
     columns = cloud.shape[1]
     k = whole_number("pca", k, 1, columns, f", since the data has {columns:,} columns")
-    most = min(_MOST_ROWS, max(_FEWEST_ROWS, _FIT_ENTRIES // row_entries(cloud)))
+    most = min(most_rows or _MOST_ROWS, max(_FEWEST_ROWS, _FIT_ENTRIES // row_entries(cloud)))
     block = native_rows(cloud, fitting_rows(cloud, max(most, 2 * k)))
     mean = block.mean(axis=0)
     if not cloud.is_sparse:

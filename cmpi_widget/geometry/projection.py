@@ -1,7 +1,8 @@
 """A fitted map from points to coordinates, which stands between a cloud and its metric."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from cmpi_widget.geometry.cloud import Cloud
 
 _BLOCK_ROWS = 1024
 _BLOCK_ENTRIES = 1 << 22
+_KEPT_ENTRIES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,8 @@ class Projection:
     cloud: Cloud
     transform: Callable[[Any], np.ndarray]  # of a block, which is CSR if the cloud is sparse
     metric: str = "euclidean"  # to apply to the coordinates
+    # Increasing rows and their coordinates. A search asks for the same rows again and again.
+    _known: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list, repr=False)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """The coordinates of any points, given as a dense array with the cloud's columns."""
@@ -29,7 +33,15 @@ class Projection:
 
     def rows(self, rows: Any) -> np.ndarray:
         """The coordinates of the cloud's own rows."""
-        return self._by_block(np.asarray(rows), lambda some: native_rows(self.cloud, some))
+        read = partial(native_rows, self.cloud)
+        known, found = self._known[0] if self._known else (np.empty(0, np.intp), None)
+        new = np.setdiff1d(rows, known).astype(np.intp)
+        if len(new) or found is None:
+            fresh, places = self._by_block(new, read), np.searchsorted(known, new)
+            found = fresh if found is None else np.insert(found, places, fresh, axis=0)
+            known = np.insert(known, places, new)
+            self._known[:] = [(known, found)] if found.size <= _KEPT_ENTRIES else []
+        return found[np.searchsorted(known, rows)]
 
     def _by_block(self, items: np.ndarray, read: Callable[[np.ndarray], Any]) -> np.ndarray:
         step = max(1, min(_BLOCK_ROWS, _BLOCK_ENTRIES // row_entries(self.cloud)))

@@ -1,0 +1,182 @@
+"""Steps that take units or sequencing depth out of a cloud, and the signs that call for them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
+
+PREPARATIONS = ("standardise", "counts")
+COUNT_FIT_ROWS = 5000
+_COUNT_COMPONENTS = 20
+_SPREAD_ROWS, _DEPTH_ROWS, _SIGN_ROWS = 20_000, 1000, 500
+_BLOCK_ENTRIES = 1 << 21
+_UNEQUAL = 3  # the ratio of two columns' spreads from which standardising is tried
+_FEW_COLUMNS, _FEWEST_GENES = 100, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """An array whose rows are those of a cloud, read and transformed when they are asked for."""
+
+    cloud: Cloud
+    transform: Callable[[Any], Any]  # of a dense or CSR block, each row by itself
+    format: str | None  # "csr" if the transformed rows are sparse
+    dtype = np.dtype(float)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.cloud.shape
+
+    @cached_property
+    def nnz(self) -> int:
+        if not self.format:
+            return self.shape[0] * self.shape[1]
+        some = self[fitting_rows(self.cloud, 50)]
+        return some.nnz * self.shape[0] // some.shape[0]
+
+    def __getitem__(self, rows: Any) -> Any:
+        from scipy.sparse import vstack
+
+        rows = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
+        blocks = [self.transform(native_rows(self.cloud, some)) for some in _cut(self.cloud, rows)]
+        return vstack(blocks, format="csr") if self.format else np.vstack(blocks)
+
+    def of_points(self, points: np.ndarray) -> np.ndarray:
+        """New points, given and returned dense."""
+        block = self.transform(points)
+        return block if isinstance(block, np.ndarray) else block.toarray()
+
+
+def fit_preparation(cloud: Cloud, prepare: str, keep_sparse: bool) -> Prepared:
+    """`keep_sparse` lets sparse columns go uncentred, which changes no Euclidean distance."""
+    if prepare == "counts":
+        totals = Prepared(cloud, _as_counts, "csr")[fitting_rows(cloud, _DEPTH_ROWS)].sum(axis=1)
+        depth = float(np.median(totals[totals > 0])) if totals.any() else 1.0
+        return Prepared(cloud, partial(_log_counts, depth), "csr")
+    most = min(_SPREAD_ROWS, max(_SIGN_ROWS, 8 * _BLOCK_ENTRIES // row_entries(cloud)))
+    mean, spread = _moments(native_rows(cloud, fitting_rows(cloud, most)))
+    spread[spread == 0] = 1
+    if cloud.is_sparse and keep_sparse:
+        return Prepared(cloud, partial(_scaled, spread), "csr")
+    return Prepared(cloud, partial(_standardised, mean, spread), None)
+
+
+def components_for(cloud: Cloud, prepare: str | None, pca: int | None) -> int | None:
+    """How many principal components are kept: `pca`, which for counts has a default."""
+    return min(_COUNT_COMPONENTS, *cloud.shape) if prepare == "counts" and pca is None else pca
+
+
+def preparation_sentence(options: dict[str, Any]) -> str:
+    """What a result's options did to the data, or nothing."""
+    if options.get("prepare") == "counts":
+        return (
+            "The rows were taken as counts: scaled to one total, logged and reduced to "
+            f"{options['pca']} principal components."
+        )
+    if options.get("prepare") == "standardise":
+        return "The columns were standardised, so that their units do not matter."
+    return ""
+
+
+def preparations_to_try(cloud: Cloud) -> list[str | None]:
+    """The views in which to look for a shape, the most trusted first. None is the data as given."""
+    if cloud.image_shape is not None or cloud.shape[1] < 2:
+        return [None]
+    most = min(_SIGN_ROWS, max(50, _BLOCK_ENTRIES // row_entries(cloud)))
+    block = native_rows(cloud, fitting_rows(cloud, most))
+    values = block.data if cloud.is_sparse else block[block != 0]
+    mean, spread = _moments(block)
+    if not spread.any():
+        return [None]
+    views: list[str | None] = [None]
+    whole = values.min() >= 0 and 1 < values.max() < 2**53 and not (values % 1).any()
+    if whole and cloud.shape[1] >= _FEWEST_GENES:
+        if cloud.shape[1] >= _FEW_COLUMNS and _has_counting_noise(block, values, mean, spread):
+            return ["counts"]
+        views.append("counts")
+    varying = spread[spread > 0]
+    # Among very many columns some are always quiet, so there only loud ones are a sign.
+    quiet = varying.min() if cloud.shape[1] <= _FEW_COLUMNS else np.median(varying)
+    if varying.max() > _UNEQUAL * quiet and not (cloud.is_sparse and cloud.shape[1] > _FEW_COLUMNS):
+        views.append("standardise")
+    return views
+
+
+def _has_counting_noise(
+    block: Any, values: np.ndarray, mean: np.ndarray, spread: np.ndarray
+) -> bool:
+    """Whether whole numbers are tallies, and not ratings, genotypes, pixels or rounded spectra."""
+    seen = np.flatnonzero(spread)
+    unbounded = (values == values.max()).mean() < 0.003
+    poisson_or_more = np.median(spread[seen] ** 2 / mean[seen]) > 0.5
+    # Neighbouring pixels rise and fall together. Neighbouring genes do only through depth.
+    pairs = seen[np.isin(seen + 1, seen)]
+    pairs = pairs[:: len(pairs) // 200 + 1]
+    if not (unbounded and poisson_or_more and len(pairs)):
+        return bool(unbounded and poisson_or_more)
+    shares = _log_counts(1.0, block)
+    a, b = (shares[:, columns].toarray() for columns in (pairs, pairs + 1))
+    a, b = a - a.mean(axis=0), b - b.mean(axis=0)
+    scale = np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0)).clip(1e-300)
+    return bool(np.median((a * b).sum(axis=0) / scale) < 0.5)
+
+
+def _moments(block: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation. A spread that is only rounding error is 0."""
+    if isinstance(block, np.ndarray):
+        unit = np.abs(block).max(axis=0)
+        unit[unit == 0] = 1
+        block = block / unit  # so that the squares stay finite
+        mean, spread = block.mean(axis=0), block.std(axis=0)
+    else:
+        unit = abs(block).max(axis=0).toarray().ravel()
+        unit[unit == 0] = 1
+        block, (rows, columns) = _scaled(unit, block), block.shape
+        mean = block.mean(axis=0)
+        stored = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, columns)
+        zeros = rows - np.bincount(block.indices, minlength=columns)
+        spread = np.sqrt((stored + zeros * mean**2) / rows)
+    spread = np.where(spread > 1e-13, spread, 0) * unit
+    return mean * unit, np.where(spread > 1e-14 * spread.max(), spread, 0)
+
+
+def _cut(cloud: Cloud, rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) * row_entries(cloud) // _BLOCK_ENTRIES + 1)
+
+
+def _standardised(mean: np.ndarray, spread: np.ndarray, block: Any) -> np.ndarray:
+    return ((block if isinstance(block, np.ndarray) else block.toarray()) - mean) / spread
+
+
+def _scaled(spread: np.ndarray, block: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    block = csr_array(block, copy=True)
+    block.data /= spread[block.indices]
+    return block
+
+
+def _as_counts(block: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    block = csr_array(block, copy=True)
+    if block.data.min(initial=0) < 0:
+        raise ValueError(
+            f"The data was taken as counts, but it holds {block.data.min():g}, and counts are "
+            "never negative. Use prepare=None for data that is already scaled."
+        )
+    return block
+
+
+def _log_counts(depth: float, block: Any) -> Any:
+    """log(1 + x) of the rows scaled to this total. A row of zeros stays one."""
+    block = _as_counts(block)
+    totals = block @ np.ones(block.shape[1])
+    block.data *= np.repeat(depth / np.where(totals > 0, totals, 1), np.diff(block.indptr))
+    np.log1p(block.data, out=block.data)
+    return block
