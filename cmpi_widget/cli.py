@@ -69,6 +69,8 @@ def _reader(kind: str) -> Callable[[str], Any]:
     number = {"int": int, "float": float}.get(kind.split()[0].rstrip(","), str)
 
     def number_or_word(text: str) -> Any:
+        if text.lower() == "none" and kind.endswith("or None"):
+            return None
         return text if f'"{text}"' in kind else number(text)
 
     number_or_word.__name__ = number.__name__  # for argparse's message

@@ -1,25 +1,27 @@
 """The one pipeline behind the function, the widget and the command line."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
 from cmpi_widget.analysis.run import Run
-from cmpi_widget.analysis.search import run_at_best_size, with_history
+from cmpi_widget.analysis.search import choose, choose_view, with_history
 from cmpi_widget.analysis.stopping import Stop, sweep
+from cmpi_widget.analysis.views import Views
 from cmpi_widget.checks import check_rows
 from cmpi_widget.core.checkpoint import Checkpoint
 from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
-from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options, fewest_points
+from cmpi_widget.core.record import Record, Scored
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.geometry.digest import require_unchanged, values_digest
-from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress
+
+_Scored = TypeVar("_Scored", bound=Scored)
 
 
 class Analysis:
@@ -29,23 +31,34 @@ class Analysis:
         self.cloud = as_cloud(X, precomputed=None)
         self._digest = values_digest(self.cloud)
         self._checkpoints: dict[str, Checkpoint] = {}
-        self._filtration: tuple[Options, Filtration] | None = None
+        self.views = Views(self.cloud)
         self._jobs: list[CrossMatch] = []
 
     def run(self, options: Options, cancel: Event | None = None) -> Iterator[Progress]:
         """Yield progress after every tile; the last is `finished`. `cancel` raises Cancelled."""
         run = self.start(options, cancel)
         if options.samples is not None:
-            record = yield from run.on_samples(options.samples)
+            final = judged((yield from run.on_samples(options.samples)))
         elif isinstance(options.sample_size, int):
-            record = yield from run.at_size(options.sample_size)
-        elif options.sample_size == "paper":
-            tried = yield from sweep(run.at_size, len(self.cloud))
-            record = with_history(run, tried[Stop.of(tried).sample_size], list(tried.values()))
+            final = judged((yield from run.at_size(options.sample_size)))
         else:
-            record = yield from run_at_best_size(run)
-        final = replace(judged(record), digest=self._digest)
+            final = yield from (_by_paper if options.sample_size == "paper" else _searched)(run)
+        final = replace(with_choices(final, options), digest=self._digest)
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
+
+    def settle(
+        self, options: Options, cancel: Event | None = None
+    ) -> Generator[Progress, None, Options]:
+        """The options with the preparation, PCA and sampling that a search would choose."""
+        searching = replace(options, sample_size="auto", samples=None, checkpoint=None)
+        steps = choose_view(self.start(searching, cancel))
+        try:
+            while True:
+                step = next(steps)
+                yield Progress(step.stage, step.done, step.total)  # without the probes' records
+        except StopIteration as end:
+            chosen = self.views.settled(end.value[0].options)
+        return replace(options, prepare=chosen.prepare, pca=chosen.pca, sampling=chosen.sampling)
 
     def start(self, options: Options, cancel: Event | None = None) -> Run:
         if len(self.cloud) < fewest_points(options.degree):
@@ -57,11 +70,11 @@ class Analysis:
         for i, rows in enumerate(options.samples or ()):
             check_rows(f"samples[{i}]", rows, len(self.cloud))
         require_room(self.cloud, options)
-        if self._filtration is not None:  # the pairs that are kept must be of this data
+        if self.views.fitted:  # the views and pairs that are kept must be of this data
             require_unchanged(self.cloud, self._digest, "Another run")
         checkpoint = self._checkpoint_for(options)
         earlier, self._jobs = self._jobs, []
-        return Run(self._filtration_for(options), options, cancel, earlier, self._jobs, checkpoint)
+        return Run(self.views, options, cancel, earlier, self._jobs, checkpoint)
 
     def _checkpoint_for(self, options: Options) -> Checkpoint | None:
         if options.checkpoint is None:
@@ -71,14 +84,24 @@ class Analysis:
         self._checkpoints[path].begin(options)
         return self._checkpoints[path]
 
-    def _filtration_for(self, options: Options) -> Filtration:
-        if self._filtration is not None:
-            before, filtration = self._filtration
-            if (before.metric, before.pca) == (options.metric, options.pca):
-                if before.weights is not options.weights:
-                    filtration = Filtration(filtration.space, options.weights)
-                self._filtration = options, filtration
-                return filtration
-        space = Space(self.cloud, metric=options.metric, pca=options.pca)
-        self._filtration = options, Filtration(space, options.weights)
-        return self._filtration[1]
+
+def _searched(run: Run) -> Generator[Progress, None, Record]:
+    choice = yield from choose(run)
+    record = yield from choice.run.at_size(choice.best.record.sample_size)
+    record = judged(replace(record, notes=(*record.notes, *choice.notes)))
+    return with_history(choice.run, record, [probe.record for probe in choice.probes])
+
+
+def _by_paper(run: Run) -> Generator[Progress, None, Record]:
+    run, notes = yield from choose_view(run)
+    tried = yield from sweep(run.at_size, len(run.views.cloud))
+    record = tried[Stop.of(tried).sample_size]
+    record = judged(replace(record, notes=(*record.notes, *notes)))
+    return with_history(run, record, list(tried.values()))
+
+
+def with_choices(record: _Scored, asked: Options) -> _Scored:
+    """The record with its size among its options, and with what was asked where they differ."""
+    used = record.options | ({} if asked.samples else {"sample_size": record.sample_size})
+    left_open = {name: value for name, value in asked.plain().items() if used[name] != value}
+    return replace(record, options=used, asked=left_open)

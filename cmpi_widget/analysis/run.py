@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget import workers
+from cmpi_widget.analysis.views import Views
 from cmpi_widget.core.checkpoint import Checkpoint
 from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
@@ -20,7 +21,6 @@ from cmpi_widget.core.options import Options
 from cmpi_widget.core.record import Record
 from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.core.tiles import Tile
-from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.workers import Progress
 
 
@@ -29,33 +29,31 @@ class Run:
 
     def __init__(
         self,
-        filtration: Filtration,
+        views: Views,
         options: Options,
         cancel: Event | None,
         earlier: list[CrossMatch],
         jobs: list[CrossMatch],
         checkpoint: Checkpoint | None = None,
     ) -> None:
-        self.filtration, self.options, self.cancel = filtration, options, cancel
+        self.views, self.options, self.cancel = views, options, cancel
         self._earlier, self._jobs = earlier, jobs
         self._checkpoint = checkpoint
 
-    def after_pca(self, components: int) -> "Run":
-        """This run, without weights, on the data's leading principal components."""
+    @property
+    def filtration(self) -> Filtration:
+        return self.views.filtration(self.options)
+
+    def using(self, **changes: Any) -> "Run":
+        """This request under other options, such as another view of the cloud."""
         run = copy(self)
-        run.options = replace(self.options, pca=components)
-        # Pairs are inherited only within one filtration.
-        known = (job.filtration for job in self._earlier if job.filtration.space.pca == components)
-        same = (f for f in known if f.given is None and f.space.metric == self.options.metric)
-        run.filtration = next(same, None) or Filtration(
-            Space(self.filtration.cloud, pca=components)
-        )
+        run.options = replace(self.options, **changes)
         return run
 
-    def at_size(self, size: int, **changes: Any) -> Generator[Progress, None, Record]:
-        """Cross-match samples of this size. `changes` may give another n_samples or sampling."""
-        options = replace(self.options, sample_size=size, **changes)
-        require_room(self.filtration.cloud, options)
+    def at_size(self, size: int) -> Generator[Progress, None, Record]:
+        """Cross-match samples of this size."""
+        options = replace(self.views.settled(self.options), sample_size=size)
+        require_room(self.views.cloud, options)
         samples = []
         for rows in samples_of(self.filtration.space, size, options):
             samples.append(rows)
@@ -102,10 +100,10 @@ class Run:
     def _record(self, job: CrossMatch, tile_count: int) -> Record:
         tiles: list[Tile] = job.tiles[:tile_count]
         barcodes = [job.summaries[i].bars for i in range(len(job.samples))]
-        cloud, pairs = self.filtration.cloud, sum(len(tile.pairs) for tile in tiles)
+        cloud, pairs = job.filtration.cloud, sum(len(tile.pairs) for tile in tiles)
         graph = build_graph(barcodes, tiles, self.options.affinity)
         return Record(
-            options=self.options.plain(),
+            options=self.views.settled(self.options).plain(),
             n_rows=len(cloud),
             columns=cloud.columns,
             notes=cloud.notes,
@@ -114,7 +112,7 @@ class Run:
             table=graph.feature_columns(pairs),
             pairs=pairs,
             graph=graph,
-            filtration=self.filtration,
+            filtration=job.filtration,
             summaries=job.summaries,
             sampled=job.sampled,
         )

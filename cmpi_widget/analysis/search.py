@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cmpi_widget.analysis.run import Run
+from cmpi_widget.analysis.views import is_unweighted
 from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.projection import fitting_rows
 from cmpi_widget.geometry.spikes import directions_above_noise
 from cmpi_widget.verdict.evidence import weigh
 from cmpi_widget.verdict.judge import CERTAIN, DOUBTFUL, Count
@@ -24,6 +26,7 @@ _PROBES = (
 _ALWAYS, _IF_UNCLEAR = (320, 320, 160), (640, 640, 320)
 _USUAL = (160, 160, 80)  # the size at which nothing is shown, if nothing is found
 _EVEN_SIZE, _EVEN_ROWS = 320, 1500  # even samples need many rows to pick from
+_AXES_ROWS = 500
 _FOLLOWED = 8
 
 
@@ -38,34 +41,71 @@ class _Probe:
         return self.count.real > 0 and self.count.clear
 
 
-def run_at_best_size(run: Run) -> Generator[Progress, None, Record]:
-    """The record at the chosen size, with its history. The choice does not depend on n_samples."""
-    degree, n_rows, notes = run.options.degree, len(run.filtration.cloud), []
-    probes, best = yield from _search(run)
-    if not best.found and (projected := _without_noise(run, probes[-1].record)):
-        others, other = yield from _search(projected)
-        if other.found and other.count.real >= best.count.real:
-            run, probes, best = projected, others, other
-            notes.append(f"Noise in many columns hid the shape, so pca={run.options.pca} was used.")
+@dataclass(frozen=True)
+class Choice:
+    """A view of the cloud and a way to sample it, with the probes that were made there."""
 
-    size, sampling = best.record.sample_size, run.options.sampling
-    # Degree 0 is left out: there, the thin places are what separates the clusters.
-    if sampling == "auto" and degree and n_rows >= _EVEN_ROWS:
-        # After a clear find, a quick look serves, and only a clear gain counts.
-        even_size = _EVEN_SIZE // 2 if best.found else _EVEN_SIZE
-        even = yield from _probe(run, even_size, sampling="even")
-        more, as_many = even.count.real > best.count.real, even.count.real == best.count.real
-        if (more and even.found) if best.found else (more or (as_many and even.found)):
-            size, sampling = even_size, "even"
-            notes.append('The samples are those of sampling="even": uniform ones showed less.')
-    final = yield from run.at_size(size, sampling=sampling)
-    final = replace(final, notes=(*final.notes, *notes))
-    return with_history(run, final, [probe.record for probe in probes])
+    run: Run
+    probes: list[_Probe]
+    best: _Probe
+    notes: tuple[str, ...] = ()
+
+    def beats(self, other: Choice) -> bool:
+        """After a clear find, only a clear gain counts."""
+        gain = self.best.count.real - other.best.count.real
+        if other.best.found:
+            return gain > 0 and self.best.found
+        return gain > 0 or (gain == 0 and self.best.found)
 
 
-def _search(run: Run) -> Generator[Progress, None, tuple[list[_Probe], _Probe]]:
+def choose(run: Run) -> Generator[Progress, None, Choice]:
+    """The preparation, PCA, sampling and size that show the most. n_samples plays no part."""
+    first, *others = (run.using(prepare=name) for name in run.views.preparations(run.options))
+    choice = yield from _in_view(first)
+    for view in others:
+        if choice.best.found:
+            size = max(choice.best.record.sample_size, _usual(run))
+            if (yield from _probe(view, size)).count.real <= choice.best.count.real:
+                continue
+        if (other := (yield from _in_view(view))).beats(choice):
+            choice = other
+
+    if _may_be_even(run):
+        even = choice.run.using(sampling="even")
+        probe = yield from _probe(even, _EVEN_SIZE // 2 if choice.best.found else _EVEN_SIZE)
+        note = 'The samples are those of sampling="even": uniform ones showed less.'
+        if (other := Choice(even, choice.probes, probe, (*choice.notes, note))).beats(choice):
+            choice = other
+    return choice
+
+
+def choose_view(run: Run) -> Generator[Progress, None, tuple[Run, tuple[str, ...]]]:
+    """For another rule of size: the run as `choose` leaves it, and its notes.
+
+    Nothing is probed where there is nothing to choose between.
+    """
+    first, *others = run.views.preparations(run.options)
+    only = run.using(prepare=first)
+    if not (others or _may_be_even(run) or _without_noise(only)):
+        return only, ()
+    choice = yield from choose(run)
+    return choice.run, choice.notes
+
+
+def _in_view(run: Run) -> Generator[Progress, None, Choice]:
+    """The best size under one preparation, after a PCA if noise hides the shape."""
+    choice = yield from _search(run)
+    if not choice.best.found and (projected := _without_noise(run)):
+        other = yield from _search(projected)
+        if other.best.found and other.beats(choice):
+            note = f"Noise in many columns hid the shape, so pca={projected.options.pca} was used."
+            return replace(other, notes=(note,))
+    return choice
+
+
+def _search(run: Run) -> Generator[Progress, None, Choice]:
     """The probes at doubling sizes, and the best of them."""
-    degree, n_rows = run.options.degree, len(run.filtration.cloud)
+    degree, n_rows = run.options.degree, len(run.views.cloud)
     probes: list[_Probe] = []
     for size in _PROBES[degree]:
         if degree and size == 40 and n_rows >= 160:
@@ -73,20 +113,34 @@ def _search(run: Run) -> Generator[Progress, None, tuple[list[_Probe], _Probe]]:
         probes.append((yield from _probe(run, size)))
         if not _worth_doubling(probes, degree):
             break
-    return probes, _best(probes, min(_USUAL[degree], n_rows))
+    return Choice(run, probes, _best(probes, min(_USUAL[degree], n_rows)))
 
 
-def _without_noise(run: Run, probe: Record) -> Run | None:
+def _usual(run: Run) -> int:
+    """The usual size of a probe, or the smallest that holds as many rows as the cloud."""
+    degree = run.options.degree
+    return min(
+        size for size in _PROBES[degree] if size >= min(_USUAL[degree], len(run.views.cloud))
+    )
+
+
+def _may_be_even(run: Run) -> bool:
+    # Degree 0 is left out: there, the thin places are what separates the clusters.
+    options = run.options
+    return options.sampling == "auto" and options.degree > 0 and len(run.views.cloud) >= _EVEN_ROWS
+
+
+def _without_noise(run: Run) -> Run | None:
     """The same run on the few principal axes that rise above the noise, if there are such."""
     options = run.options
-    if options.metric != "euclidean" or options.pca is not None or options.weights is not None:
+    if options.metric != "euclidean" or options.pca is not None or not is_unweighted(options):
         return None
-    count = directions_above_noise(run.filtration.space, np.array(probe.samples))
-    return run.after_pca(count) if count > options.degree else None
+    count = directions_above_noise(run.filtration.space, fitting_rows(run.views.cloud, _AXES_ROWS))
+    return run.using(pca=count) if count > options.degree else None
 
 
-def _probe(run: Run, size: int, **changes: str) -> Generator[Progress, None, _Probe]:
-    record = yield from run.at_size(size, n_samples=_PROBES[run.options.degree][size], **changes)
+def _probe(run: Run, size: int) -> Generator[Progress, None, _Probe]:
+    record = yield from run.using(n_samples=_PROBES[run.options.degree][size]).at_size(size)
     evidence = weigh(record)
     return _Probe(record, Count.of(evidence), evidence.sampling.overlap)
 

@@ -20,6 +20,10 @@ class Views:
         self.cloud = cloud
         self._known: dict[tuple[Any, ...], Filtration] = {}
 
+    @property
+    def fitted(self) -> bool:
+        return bool(self._known)
+
     def settled(self, options: Options) -> Options:
         """The options as they act: what is still left open takes its plain value."""
         prepare = None if options.prepare == "auto" else options.prepare

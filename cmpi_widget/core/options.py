@@ -13,6 +13,7 @@ import numpy as np
 
 from cmpi_widget.checks import check_rows, one_of, whole_number
 from cmpi_widget.geometry.metrics import Metric, metric_name
+from cmpi_widget.geometry.preparation import PREPARATIONS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.workers import check_n_jobs
 
@@ -73,6 +74,15 @@ class Options:
         'The distance between rows: one of scipy\'s, "precomputed", or a function of two points. '
         '"diffusion" and "effective_resistance" see through heavy noise.',
         lambda metric, _: metric_name(metric),
+    )
+    prepare: str | None = _option(
+        "auto",
+        '"auto", "standardise", "counts" or None',
+        '"standardise" gives every column the same spread. "counts" scales each row to the median '
+        "total, takes log(1 + x) and keeps `pca` components, or 20. None leaves the columns as "
+        'given. So does "auto", unless the search for a size finds counts, or that units hide a '
+        "shape.",
+        lambda prepare, _: _check_prepare(prepare),
     )
     pca: int | None = _option(
         None,
@@ -185,6 +195,13 @@ def check_sigma(sigma: Any) -> float | str:
     if isinstance(sigma, bool) or not isinstance(sigma, Real) or not 0 < float(sigma) < math.inf:
         raise ValueError(f'sigma must be "auto" or a positive length; got {sigma!r}.')
     return float(sigma)
+
+
+def _check_prepare(prepare: Any) -> str | None:
+    if prepare is None:
+        return None
+    name = {"standardize": "standardise"}.get(str(prepare), prepare)
+    return one_of("prepare, unless None,", name, ("auto", *PREPARATIONS))
 
 
 def _check_sample_size(size: Any, degree: int) -> int | str:

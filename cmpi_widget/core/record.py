@@ -40,7 +40,9 @@ class Verdict:
 class Scored:
     """Features that were scored in samples of a cloud, by either of the paper's methods."""
 
-    options: dict[str, Any]  # in plain values; as asked for, but a search may have set pca
+    options: dict[str, Any]  # as used, in plain values: given again, they repeat the result
+    # What was asked, such as "auto", for each option whose value was then filled in.
+    asked: dict[str, Any] = field(default_factory=dict)
     n_rows: int
     samples: list[np.ndarray]  # row numbers of X, as drawn
     barcodes: list[np.ndarray]  # the finite bars of each sample

@@ -26,8 +26,8 @@ def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
     return checked(X, precomputed=precomputed)
 
 
-def as_space(X: Any, *, metric: Metric = "euclidean", pca: int | None = None) -> Space:
+def as_space(X: Any, *, metric: Metric = "euclidean", **view: Any) -> Space:
     from cmpi_widget.geometry.metrics import Space, metric_name
 
     cloud = as_cloud(X, precomputed=metric_name(metric) == "precomputed")
-    return Space(cloud, metric=metric, pca=pca)
+    return Space(cloud, metric=metric, **view)

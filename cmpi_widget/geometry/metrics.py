@@ -9,6 +9,7 @@ import numpy as np
 from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points
 from cmpi_widget.geometry.patches import Euclidean, Measured, Patch, SparseEuclidean, Stored
 from cmpi_widget.geometry.pca import principal_components
+from cmpi_widget.geometry.preparation import COUNT_FIT_ROWS, components_for, fit_preparation
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 from cmpi_widget.geometry.spectral import spectral_embedding
 from cmpi_widget.workers import require_memory
@@ -45,22 +46,35 @@ def metric_name(metric: Metric) -> Metric:
 
 
 class Space:
-    """A cloud's rows, after an optional PCA, with the distances between them."""
+    """A cloud's rows, after an optional preparation and PCA, with the distances between them."""
 
     def __init__(
-        self, cloud: Cloud, *, metric: Metric = "euclidean", pca: int | None = None
+        self,
+        cloud: Cloud,
+        *,
+        metric: Metric = "euclidean",
+        pca: int | None = None,
+        prepare: str | None = None,
     ) -> None:
-        self.metric, self.pca = metric_name(metric), pca
+        self.metric, self.prepare = metric_name(metric), prepare
+        self.pca = pca = components_for(cloud, prepare, pca)
         self.cloud = as_distances(cloud) if self.metric == "precomputed" else as_points(cloud)
-        if pca is not None and self.metric == "precomputed":
-            raise ValueError('pca needs coordinates, and metric="precomputed" has none. Drop pca.')
+        if (prepare or pca is not None) and self.metric == "precomputed":
+            name = "prepare" if prepare else "pca"
+            raise ValueError(
+                f'{name} needs coordinates, and metric="precomputed" has none. Drop {name}.'
+            )
+        self.prepared = self.cloud  # its columns after `prepare`, and before any PCA
+        if prepare:
+            self.prepared = Cloud(fit_preparation(self.cloud, prepare, self.metric == "euclidean"))
         # `_map` takes new points to the coordinates that are compared, and `_rows` the cloud's.
         self._map: Callable[[np.ndarray], np.ndarray] | None = None
-        self._rows: Callable[[np.ndarray], np.ndarray] = self.cloud.take
+        self._rows: Callable[[np.ndarray], np.ndarray] = self.prepared.take
         self._compare = self.metric
-        projection = None if pca is None else principal_components(self.cloud, pca)
+        most = COUNT_FIT_ROWS if prepare == "counts" else None
+        projection = None if pca is None else principal_components(self.prepared, pca, most)
         if self.metric in SPECTRAL:
-            projection = spectral_embedding(self.cloud, self.metric, projection)
+            projection = spectral_embedding(self.prepared, self.metric, projection)
         if projection is not None:
             self._map, self._rows = projection, projection.rows
             self._compare = projection.metric if self.metric in SPECTRAL else self.metric
@@ -69,7 +83,7 @@ class Space:
             self._map = partial(_chained, self._map or np.asarray, whiten)
             self._rows = partial(_chained, self._rows, whiten)
             self._compare = "euclidean"
-        if self.metric in _ANGULAR and self._map is None and not self.cloud.on_disk:
+        if self.metric in _ANGULAR and not (self._map or prepare or self.cloud.on_disk):
             _largest_entries(self.cloud.points, np.arange(len(self)), self.metric)
 
     def __len__(self) -> int:
@@ -79,8 +93,8 @@ class Space:
         """These increasing rows as a patch, whose positions are 0, 1, 2 and so on."""
         if self.metric == "precomputed":
             return Stored(self.cloud, rows)
-        if self.cloud.is_sparse and self._map is None and self.cloud.shape[1] > _DENSE_COLUMNS:
-            return self._patch(self.cloud.take_sparse(rows), rows)
+        if self.prepared.is_sparse and self._map is None and self.cloud.shape[1] > _DENSE_COLUMNS:
+            return self._patch(self.prepared.take_sparse(rows), rows)
         return self._patch(self._rows(rows), rows)
 
     def coordinates(self, rows: np.ndarray) -> np.ndarray:
@@ -108,6 +122,8 @@ class Space:
             )
         if self.metric == "precomputed":
             return points[:, rows]
+        if self.prepare:
+            points = self.prepared.points.of_points(points)
         if self._map is not None:
             points = self._map(points)
         new = np.arange(len(points))
@@ -117,8 +133,8 @@ class Space:
     def mapped_cloud(self) -> Cloud:
         """The whole cloud in the coordinates that are compared."""
         if self._map is None:
-            return self.cloud
-        return Cloud(np.vstack([self._map(block) for _, block in self.cloud.chunks()]))
+            return Cloud(self.prepared.points[:]) if self.prepare else self.cloud
+        return Cloud(np.vstack([self._map(block) for _, block in self.prepared.chunks()]))
 
     def _patch(self, points: Any, rows: np.ndarray) -> Patch:
         dense, metric = isinstance(points, np.ndarray), self._compare

@@ -4,7 +4,6 @@ import numpy as np
 
 from cmpi_widget.geometry.metrics import Space
 
-_ROWS = 500
 _FEWEST_COLUMNS, _MOST_DIRECTIONS = 10, 12
 _MARGIN = 1.15  # the largest eigenvalue of pure noise strays by less than this
 
@@ -14,7 +13,7 @@ def directions_above_noise(space: Space, rows: np.ndarray) -> int:
 
     A spectrum that falls gradually is the shape's own, and cutting it off can close false loops.
     """
-    columns, rows = space.cloud.shape[1], np.unique(rows.ravel()[:_ROWS])
+    columns = space.pca or space.cloud.shape[1]
     if min(columns, len(rows)) < _FEWEST_COLUMNS:
         return 0
     # Distances give the spectrum of sparse and of wide data alike.

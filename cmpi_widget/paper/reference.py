@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from cmpi_widget.analysis.pipeline import Analysis, with_choices
 from cmpi_widget.analysis.stopping import Stop, sweep
 from cmpi_widget.checks import check_rows, whole_number
 from cmpi_widget.core import cost
@@ -22,7 +23,7 @@ from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.formatting import measured_table
-from cmpi_widget.geometry.metrics import Metric, Space
+from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.matching import affinities, pair_deaths
 from cmpi_widget.paper.barcodes import require_sweep, whole_matrix
@@ -89,6 +90,7 @@ def prevalence(
     sampling: str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
+    prepare: str | None = "auto",
     pca: int | None = None,
     weights: Any = None,
     affinity: str = "A",
@@ -135,12 +137,20 @@ class ReferenceRun:
         for i, rows in enumerate(options.samples or ()):
             check_rows(f"samples[{i}]", rows, len(cloud))
         require_sweep(len(cloud), degree)
-        space = Space(cloud, metric=options.metric, pca=options.pca)
-        self.filtration = Filtration(space, options.weights)
-        self.options, self.cancel, self._rows = options, cancel, np.arange(len(cloud))
+        self._analysis, self._rows = Analysis(cloud), np.arange(len(cloud))
+        self.options, self.cancel = options, cancel
+
+    @property
+    def filtration(self) -> Filtration:
+        return self._analysis.views.filtration(self.options)
 
     def run(self) -> Iterator[Progress]:
-        size = self.options.sample_size
+        asked, size = self.options, self.options.sample_size
+        if isinstance(size, str) and asked.samples is None:
+            uniform = self._analysis.views.settled(asked).sampling
+            self.options = yield from self._analysis.settle(
+                replace(asked, sampling=uniform), self.cancel
+            )
         if self.options.samples is not None:
             record = yield from self.on_samples(self.options.samples)
         elif size == "paper":
@@ -149,7 +159,7 @@ class ReferenceRun:
         else:
             usual = min(cost.TYPICAL_SAMPLE_SIZE, len(self._rows))
             record = yield from self.at_size(size if isinstance(size, int) else usual)
-        yield Progress("Done", finished=True, result=lambda: Reference(record))
+        yield Progress("Done", finished=True, result=lambda: Reference(with_choices(record, asked)))
 
     def at_size(self, size: int) -> Generator[Progress, None, ReferenceRecord]:
         options = replace(self.options, sample_size=size)
@@ -180,7 +190,7 @@ class ReferenceRun:
         table = _score(whole.bars, barcodes, matches, options.affinity)
         order = np.lexsort((-table["persistence"], -table["prevalence"]))
         return ReferenceRecord(
-            options=options.plain(),
+            options=self._analysis.views.settled(options).plain(),
             n_rows=len(self._rows),
             samples=list(samples),
             barcodes=barcodes,

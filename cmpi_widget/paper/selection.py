@@ -97,6 +97,7 @@ def select_sample_size(
     sampling: str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
+    prepare: str | None = "auto",
     pca: int | None = None,
     weights: Any = None,
     affinity: str = "A",
@@ -149,9 +150,13 @@ def selection_steps(
         sizes = [whole_number("Each of sizes", size, *limits) for size in sizes]
         if sizes != sorted(set(sizes)):
             raise ValueError(f"sizes must increase; got {sizes}.")
+    analysis = Analysis(cloud)
+    if method == "reference" and options.sampling == "auto":
+        options = replace(options, sampling="uniform")  # as in `prevalence`
+    options = yield from analysis.settle(options, cancel)
     at_size: Any
     if method == "cmpi":
-        at_size = partial(_analysed, Analysis(cloud), options, cancel)
+        at_size = partial(_analysed, analysis, options, cancel)
     else:
         at_size = ReferenceRun(cloud, options, cancel).at_size
     records = yield from sweep(at_size, len(cloud), sizes, stop)

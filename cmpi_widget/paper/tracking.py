@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from threading import Event
@@ -12,15 +12,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmpi_widget import workers
+from cmpi_widget.analysis.pipeline import Analysis
+from cmpi_widget.analysis.views import space_of
 from cmpi_widget.checks import whole_number
 from cmpi_widget.core import cost
 from cmpi_widget.core.dispatch import gather
 from cmpi_widget.core.filtration import Filtration
-from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options
+from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options, fewest_points
 from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.tiles import match_tile, summarise_samples
 from cmpi_widget.formatting import measured_table
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Metric, Space
+from cmpi_widget.geometry.preparation import preparation_sentence
+from cmpi_widget.geometry.projection import native_rows
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.edges import all_vertices
 from cmpi_widget.homology.matching import affinities
@@ -49,6 +54,11 @@ class Tracks:
     def names(self) -> list[Any]:
         """Each frame's key or value of `by`; for a range of values, the first."""
         return self.frames.names
+
+    @property
+    def prepare(self) -> str | None:
+        """The preparation that was used. It is fitted to all frames together."""
+        return self.space.prepare
 
     @cached_property
     def features(self) -> pd.DataFrame:
@@ -82,7 +92,10 @@ class Tracks:
         return plot_timeline(self)
 
     def __repr__(self) -> str:
-        caption = f"{len(self.features):,} tracks through {len(self.names):,} frames."
+        done = preparation_sentence({"prepare": self.prepare, "pca": self.space.pca})
+        caption = (
+            f"{len(self.features):,} tracks through {len(self.names):,} frames. {done}".strip()
+        )
         table = measured_table(self.features.head()).to_string()
         return caption if self.bars.empty else f"{caption}\n{table}"
 
@@ -96,6 +109,7 @@ def track(
     sample_size: int | None = None,
     degree: int = 1,
     metric: Metric = "euclidean",
+    prepare: str | None = "auto",
     pca: int | None = None,
     affinity: str = "A",
     seed: int = 0,
@@ -116,6 +130,8 @@ def track(
         With `by`, merge neighbouring values into at most this many frames of similar size.
     sample_size : int, optional
         Use at most this many rows of each frame, drawn by `seed`. The default is all.
+    prepare : "auto", "standardise", "counts" or None, default "auto"
+        As in `cmpi`. Unless `sample_size` is given, "auto" chooses by the largest frame.
     pca : int, optional
         How many principal components to keep before the metric is applied.
     {options}
@@ -139,7 +155,9 @@ def track_steps(
     cancel: Event | None = None,
 ) -> Iterator[Progress]:
     frames, degree = _frames(clouds, options, by, n_frames, sample_size), options.degree
-    space, count = Space(frames.cloud, metric=options.metric, pca=options.pca), len(frames.rows)
+    if sample_size is None:
+        options = yield from _with_preparation(frames, options, cancel)
+    space, count = space_of(frames.cloud, options), len(frames.rows)
     seconds = sum(cost.sweep_cost(len(rows), degree).seconds for rows in frames.rows)
 
     seniority = (yield from _seniority(space, frames.rows)) if degree == 0 else {}
@@ -167,6 +185,21 @@ def track_steps(
         finished=True,
         result=lambda: Tracks(bars, degree, frames, space, sampled, summaries),
     )
+
+
+def _with_preparation(
+    frames: Frames, options: Options, cancel: Event | None
+) -> Generator[Progress, None, Options]:
+    """The options with the preparation that a search chooses in the largest frame."""
+    largest = max(frames.rows, key=len)
+    if options.metric == "precomputed" or len(largest) < fewest_points(options.degree):
+        return options
+    analysis = Analysis(Cloud(native_rows(frames.cloud, largest)))
+    plain = replace(options, sampling="uniform", weights=None)
+    prepare, *others = analysis.views.preparations(plain)
+    if others:
+        prepare = (yield from analysis.settle(plain, cancel)).prepare
+    return replace(options, prepare=prepare)
 
 
 def _frames(

@@ -27,7 +27,8 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
     """Turns each of a list of clouds into its flattened CMPI, on a grid that `fit` chooses.
 
     The sample size shifts every birth, so by default it is the same for all clouds. After `fit`,
-    `sigma_` and `extent_` describe the grid.
+    `sigma_` and `extent_` describe the grid. If the size is searched for, `choices_` holds the
+    preparation, PCA and sampling that were chosen on the first cloud, and are used on all.
 
     Parameters
     ----------
@@ -48,6 +49,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         sampling: str = "auto",
         degree: int = 1,
         metric: Metric = "euclidean",
+        prepare: str | None = "auto",
         pca: int | None = None,
         weights: Any = None,
         affinity: str = "A",
@@ -63,6 +65,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         self.sampling = sampling
         self.degree = degree
         self.metric = metric
+        self.prepare = prepare
         self.pca = pca
         self.weights = weights
         self.affinity = affinity
@@ -79,7 +82,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         sigma, resolution, extent = check_grid(self.sigma, self.resolution, self.extent)
-        images = finish(self._steps(X), progress=False)
+        images = finish(self._steps(X, fitting=True), progress=False)
         self.sigma_, around = common_frame(images, sigma)
         self.extent_, self.resolution_ = extent or around, resolution
         return self._vectors(images)
@@ -94,13 +97,20 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         pixels = np.ndindex(self.resolution_, self.resolution_)
         return np.array([f"persistence{row}_birth{column}" for row, column in pixels], object)
 
-    def _steps(self, X: Any) -> Iterator[Progress]:
+    def _steps(self, X: Any, fitting: bool = False) -> Iterator[Progress]:
         given = self.get_params(deep=False) | {"n_jobs": 1 if self.n_jobs is None else self.n_jobs}
         # The rule of sample_size="paper" reads fine images, whatever size the vectors have.
         own = ("extent", "normalize", "resolution")
         options = Options(**{name: value for name, value in given.items() if name not in own})
         clouds = each_cloud(X, "Use [X] for one.", precomputed=options.metric == "precomputed")
-        alone = replace(options, n_jobs=1)
+        if fitting:
+            self.choices_: dict[str, Any] = {}
+            if isinstance(options.sample_size, str):
+                chosen = yield from Analysis(next(iter(clouds.values()))).settle(options)
+                self.choices_ = {
+                    key: getattr(chosen, key) for key in ("prepare", "pca", "sampling")
+                }
+        alone = replace(options, n_jobs=1, **self.choices_)
         seconds = math.fsum(estimate(cloud, alone).seconds for cloud in clouds.values())
         tasks = ((cloud, alone) for cloud in clouds.values())
         stage = Progress("Matching the samples of each cloud", 0, len(clouds))

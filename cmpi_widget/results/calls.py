@@ -24,6 +24,7 @@ def cmpi(
     sampling: str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
+    prepare: str | None = "auto",
     pca: int | None = None,
     weights: Any = None,
     affinity: str = "A",

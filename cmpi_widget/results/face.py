@@ -22,7 +22,7 @@ class Face(Generic[_Scored]):
 
     @property
     def options(self) -> dict[str, Any]:
-        """The options that decided the result. Functions and arrays are described in <>."""
+        """The options as used, with each automatic choice. Functions and arrays are in <>."""
         return self.record.options
 
     @property

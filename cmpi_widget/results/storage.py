@@ -76,6 +76,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "format": FORMAT,
         "version": VERSION,
         "options": record.options,
+        "asked": record.asked,
         "n_rows": record.n_rows,
         "columns": record.columns,
         "notes": record.notes,
@@ -128,7 +129,8 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         radii = RowRadii(layout.rows, array("radii"), header["kernel_sigma"])
     graph = Graph(**{name: array(stored) for name, stored in _GRAPH.items()})
     record = Record(
-        options=header["options"] | {"sampling": header["options"].get("sampling", "auto")},
+        options={"sampling": "auto", "prepare": None} | header["options"],
+        asked=dict(header.get("asked", {})),
         n_rows=header["n_rows"],
         columns=header["columns"],
         notes=tuple(header["notes"]),
@@ -167,7 +169,8 @@ def with_data(record: Record, data: Any, metric: Metric | None) -> Record:
             f"This result's metric was the function {record.options['metric']}, which a file "
             "cannot hold. Pass it again: cw.load(path, data=X, metric=function)."
         )
-    space = as_space(data, metric=metric or record.options["metric"], pca=record.options["pca"])
+    view = {name: record.options[name] for name in ("prepare", "pca")}
+    space = as_space(data, metric=metric or record.options["metric"], **view)
     if len(space) != record.n_rows:
         raise ValueError(
             f"The data has {len(space):,} rows, but the result's had {record.n_rows:,}."

@@ -2,12 +2,14 @@
 
 from cmpi_widget.checks import name_list
 from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.preparation import preparation_sentence
 
 FEATURE_NOUNS = ("cluster", "loop", "void")
 
 
 def answer(record: Record) -> str:
-    return f"{_count(record)} {record.verdict.remarks}".strip()
+    sentences = _count(record), record.verdict.remarks, preparation_sentence(record.options)
+    return " ".join(filter(None, sentences))
 
 
 def _count(record: Record) -> str:

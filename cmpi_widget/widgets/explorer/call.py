@@ -38,6 +38,7 @@ def explore(
     sampling: str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
+    prepare: str | None = "auto",
     pca: int | None = None,
     weights: Any = None,
     affinity: str = "A",
