@@ -1,19 +1,24 @@
 """How much more memory this process may take, on the machine, in its container or its batch job."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+_OVERRIDE = "CMPI_MEMORY_GB"
 # For cgroups v2 and v1: the folder, the files of limit and use, and the prefix in memory.stat.
 _CGROUP_V2 = ("", "memory.max", "memory.current", "")
 _CGROUP_V1 = ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
 
 
 def available_memory() -> int:
-    """Bytes that can still be allocated: the least that any limit leaves."""
-    import psutil
-
-    return max(0, min([psutil.virtual_memory().available, *_cgroup_room(), *_rlimit_room()]))
+    """Bytes that can still be allocated: the least that any limit leaves, or what the user says."""
+    if stated := os.environ.get(_OVERRIDE):
+        with suppress(ValueError):
+            if float(stated) > 0:
+                return int(min(float(stated), 1e9) * 1e9)
+        raise ValueError(f"{_OVERRIDE} must be a number of gigabytes, such as 16; got {stated!r}.")
+    return max(0, min([_machine_room(), *_cgroup_room(), *_rlimit_room()]))
 
 
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:
@@ -22,8 +27,19 @@ def require_memory(n_bytes: float, what: str, remedy: str) -> None:
     if n_bytes > available:
         raise ValueError(
             f"{what} needs about {n_bytes / 1e9:,.2f} GB of memory, "
-            f"and {available / 1e9:,.2f} GB is available. {remedy}"
+            f"and {available / 1e9:,.2f} GB is available. {remedy} If more can be had, set the "
+            f"environment variable {_OVERRIDE} to that many gigabytes."
         )
+
+
+def _machine_room() -> int:
+    import psutil
+
+    memory = psutil.virtual_memory()
+    if not psutil.MACOS:
+        return memory.available
+    # macOS keeps little free, and compresses or swaps other programs' pages on demand.
+    return max(memory.available, memory.total - memory.wired - psutil.Process().memory_info().rss)
 
 
 def _cgroup_room(root: Path = Path("/")) -> Iterator[int]:

@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import psutil
 import pytest
 
 from cmpi_widget import workers
-from cmpi_widget.workers.memory import _cgroup_room
+from cmpi_widget.workers.memory import _cgroup_room, _machine_room
 
 V2 = {
     "proc/self/cgroup": "0::/job/step\n",
@@ -25,6 +27,28 @@ def test_control_groups(tmp_path, files, room):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert list(_cgroup_room(tmp_path)) == room
+
+
+def test_macos_can_give_more_than_it_calls_available(monkeypatch):
+    memory = SimpleNamespace(total=64e9, available=2e9, wired=4e9)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    monkeypatch.setattr(psutil, "MACOS", False)
+    assert _machine_room() == 2e9
+    monkeypatch.setattr(psutil, "MACOS", True)
+    assert 50e9 < _machine_room() < 60e9
+
+
+def test_the_refusal_names_its_override(monkeypatch):
+    with pytest.raises(ValueError, match="CMPI_MEMORY_GB"):
+        workers.require_memory(1e16, "This job", "")
+    monkeypatch.setenv("CMPI_MEMORY_GB", "inf")
+    workers.require_memory(1e16, "This job", "")
+    monkeypatch.setenv("CMPI_MEMORY_GB", "0.5")
+    assert workers.available_memory() == 5e8
+    for senseless in ("lots", "-1", "nan"):
+        monkeypatch.setenv("CMPI_MEMORY_GB", senseless)
+        with pytest.raises(ValueError, match="number of gigabytes"):
+            workers.available_memory()
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
