@@ -8,6 +8,7 @@ import numpy as np
 
 from cmpi_widget.kernels.compiled import kernel
 from cmpi_widget.kernels.lanes import LANES, load, padded, repeated, square_root, store
+from cmpi_widget.kernels.stopping import interruptible_if, is_raised, stoppable
 
 
 def panels(points: np.ndarray) -> np.ndarray:
@@ -18,7 +19,8 @@ def panels(points: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(grouped).reshape(-1, LANES)
 
 
-@kernel
+@interruptible_if(lambda out, offset, points, others, *_: len(points) * others.size > 2e9)
+@stoppable
 def fill(
     out: np.ndarray,
     offset: int,
@@ -27,6 +29,7 @@ def fill(
     unit: float,
     squared: bool,
     upper: bool,
+    stop: np.ndarray,
 ) -> None:
     """out[i, offset + j] = unit * |points[i] - others[j]|, or its square; `others` as panels.
 
@@ -38,9 +41,11 @@ def fill(
     scale = repeated(unit * unit if squared else unit)
     chunk = 4 * (4096 // columns + 1)  # rows that stay in the cache while every group passes
     for first in range(0, n, chunk):
+        if is_raised(stop):
+            break
         for group in range(groups):
-            stop = min(first + chunk, LANES * (group + 1) if upper else n, n)
-            for i in range(first, stop, 4):
+            end = min(first + chunk, LANES * (group + 1) if upper else n, n)
+            for i in range(first, end, 4):
                 r0, r1 = np.uint64(i), np.uint64(min(i + 1, n - 1))
                 r2, r3 = np.uint64(min(i + 2, n - 1)), np.uint64(min(i + 3, n - 1))
                 s0 = s1 = s2 = s3 = repeated(0.0)

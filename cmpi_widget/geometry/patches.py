@@ -17,6 +17,7 @@ from cmpi_widget.geometry import euclidean
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.gram import squared_distances, squared_norms
 from cmpi_widget.kernels.lanes import padded
+from cmpi_widget.kernels.stopping import interruptible_if
 
 
 class Patch(ABC):
@@ -153,6 +154,10 @@ class Measured(_Blockwise):
     def subset(self, positions: np.ndarray) -> Patch:
         return replace(self, points=self.points[positions], rows=self.rows[positions])
 
+    def _is_long_in_scipy(self, a: np.ndarray, b: np.ndarray) -> bool:
+        return not callable(self.metric) and self.seconds_per_distance * len(a) * len(b) > 0.2
+
+    @interruptible_if(_is_long_in_scipy)
     def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist, pdist, squareform
 

@@ -1,12 +1,13 @@
 """The edges of a Rips filtration in their one order: (length, smaller vertex, larger vertex)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cmpi_widget.kernels.bits import float_bits, highest_bit, lowest_bit
 from cmpi_widget.kernels.compiled import kernel, step
 from cmpi_widget.kernels.lanes import LANES, at_most, load, repeated
+from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 MAX_VERTICES = 2**15 - 1
 # Lengths that are equal on paper, as in a grid of step 0.1, differ by about this share.
@@ -25,6 +26,11 @@ class Vertices(NamedTuple):
 
 def all_vertices(distances: np.ndarray) -> Vertices:
     return Vertices(distances, np.arange(len(distances), dtype=np.uint32))
+
+
+def has_many_vertices(distances: np.ndarray | Vertices, *_: Any, **__: Any) -> bool:
+    """Whether one kernel's pass over these could take a second, as it does on pure noise."""
+    return len(distances.rows if isinstance(distances, Vertices) else distances) > 800
 
 
 @step
@@ -171,8 +177,8 @@ def shell_sort(major: np.ndarray, minor: np.ndarray, start: int, stop: int) -> N
             major[j + gap], minor[j + gap] = x, y
 
 
-@kernel
-def last_birth(distances: np.ndarray) -> float:
+@stoppable
+def last_birth(distances: np.ndarray, stop: np.ndarray) -> float:
     """A length beyond which no edge gives birth to a loop.
 
     A witness nearer to both ends than they are to each other fills the edge's triangle at once,
@@ -182,6 +188,8 @@ def last_birth(distances: np.ndarray) -> float:
     open_ends = np.empty(n, np.uint32)
     longest = 0.0
     for u in range(n):
+        if is_raised(stop):
+            break
         count = 0
         for v in range(u + 1, n):
             open_ends[np.uint64(count)] = v

@@ -21,9 +21,11 @@ from cmpi_widget.kernels.lanes import (
     repeated,
     store,
 )
+from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 TREE, BIRTH = -1, -2  # in place of an apex
 _PROBES = 5
+_STRETCH = 1 << 16  # edges between two looks at the flag that stops a sweep
 # Rows of working memory: the link's vertices whose component is not yet known, those that the
 # current search has found, those of them that it has yet to visit, and a list of the probes.
 _LEFT, _FOUND, _WAITING, _PROBED = range(4)
@@ -46,9 +48,9 @@ def empty_graph(n: int) -> tuple[np.ndarray, np.ndarray]:
     return neighbours, parent
 
 
-@kernel
+@stoppable
 def add_edges(
-    neighbours: np.ndarray, parent: np.ndarray, edges: np.ndarray
+    neighbours: np.ndarray, parent: np.ndarray, edges: np.ndarray, stop: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Add the edges to the graph, in place. Returns their apexes and forks."""
     assert edges.shape[1] == 2  # known row lengths save multiplications and registers
@@ -64,15 +66,17 @@ def add_edges(
                 neighbours, parent, edges, apex, forks, sets, done, count, np.int64(_PROBES)
             )
         else:
+            stretch = edges[: done + _STRETCH]
             done, count = _add_while_room(
-                neighbours, parent, edges, apex, forks, sets, done, count, max(words, LANES)
+                neighbours, parent, stretch, apex, forks, sets, done, count, max(words, LANES)
             )
-        if done == len(edges):
+        if done == len(edges) or is_raised(stop):
             return apex, forks[:count]
-        larger = np.empty((2 * len(forks), 2), np.int64)
-        for i in range(count):
-            larger[i, 0], larger[i, 1] = forks[i, 0], forks[i, 1]
-        forks = larger
+        if count + n > len(forks):
+            larger = np.empty((2 * len(forks), 2), np.int64)
+            for i in range(count):
+                larger[i, 0], larger[i, 1] = forks[i, 0], forks[i, 1]
+            forks = larger
 
 
 @inlined

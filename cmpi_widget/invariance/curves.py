@@ -11,7 +11,7 @@ import numpy as np
 
 from cmpi_widget import workers
 from cmpi_widget.checks import whole_number
-from cmpi_widget.homology.cech import cech_barcodes, require_tractable
+from cmpi_widget.homology.cech import cech_barcodes, cech_seconds, require_tractable
 from cmpi_widget.invariance.distributions import as_points, draw
 
 if TYPE_CHECKING:
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 # The power of log n that multiplies t in n·r^d, sending it to 0, to t or to infinity.
 REGIMES = {"sparse": -1, "thermodynamic": 0, "dense": 1}
-# This many planar points take as long as starting a pool. A dimension more costs six times more.
-_WORTH_A_POOL = 200_000
+_WORTH_A_POOL = 2.0  # seconds of work
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,7 +146,7 @@ def betti_curves(
     require_tractable(n, dimension)
     radius = _radius(t, n, dimension, regime)
 
-    small = n * replicates * 6.0 ** (dimension - 2) < _WORTH_A_POOL
+    small = replicates * cech_seconds(n, dimension) < _WORTH_A_POOL
     if small and n_jobs == -1 and executor is None and not workers.is_warm(n_jobs):
         n_jobs = 1
     # Drawing here is cheap beside the triangulation, and the sampler need not be picklable.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.checks import check_bars, whole_number
+from cmpi_widget.homology.optional import require_gudhi
 
 _FLOOR = 0.05  # of the largest finite death: births at zero have no logarithm
 _PRECISION = 1e-9  # of the bisection, relative to the longest bar
@@ -46,6 +47,7 @@ def shift_invariant_distance(a: Any, b: Any, *, keep: int | None = 50) -> Shifte
 
     Only the `keep` longest finite bars of each are used; None keeps them all.
     """
+    require_gudhi("The bottleneck distance")
     keep = None if keep is None else whole_number("keep", keep, 1)
     (a, lost_a), (b, lost_b) = (_longest(_finite_bars(bars), keep) for bars in (a, b))
     # The cost is not convex in s, so bisect on the distance, which sending every bar to the

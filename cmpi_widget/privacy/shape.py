@@ -9,6 +9,7 @@ import numpy as np
 from cmpi_widget.checks import whole_number
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.homology.cech import cech_barcodes
+from cmpi_widget.homology.optional import require_gudhi
 from cmpi_widget.privacy.diagrams import ShiftedDistance, log_diagrams, shift_invariant_distance
 from cmpi_widget.privacy.embedding import Embedding, spectral_embedding
 
@@ -51,6 +52,7 @@ def tomato(X: Any, n_clusters: int, *, k: int = 20) -> np.ndarray:
 
     The density and the graph use k neighbours. Clusters are numbered as they first appear.
     """
+    require_gudhi("ToMATo")
     from gudhi.clustering.tomato import Tomato
     from scipy.spatial import KDTree
 

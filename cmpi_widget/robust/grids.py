@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.checks import whole_number
+from cmpi_widget.homology.optional import require_gudhi
 from cmpi_widget.robust.filter import Axes, Filter, require_filter
+from cmpi_widget.workers import call_interruptibly
 
 MAX_CELLS = 1 << 24  # of every dimension: 2048² or 128³ nodes
 _USUAL_NODES = 1 << 14
@@ -34,10 +36,13 @@ class Grid:
 
     @cached_property
     def _barcodes(self) -> list[np.ndarray]:
-        if not self.is_density:
-            return [longest_first(bars) for bars in _sublevel_bars(self.values)]
-        negated = _sublevel_bars(-self.values)
-        return [longest_first(np.where(np.isinf(bars), 0, -bars)) for bars in negated]
+        require_gudhi("A grid's diagram")
+        seconds = 0 if self.values.ndim < 3 else 1e-6 * _cells(np.array(self.values.shape))
+        rising = -self.values if self.is_density else self.values
+        barcodes = call_interruptibly(seconds, _sublevel_bars, rising)
+        if self.is_density:
+            barcodes = [np.where(np.isinf(bars), 0, -bars) for bars in barcodes]
+        return [longest_first(bars) for bars in barcodes]
 
 
 def persistence(bars: np.ndarray) -> np.ndarray:
@@ -146,8 +151,7 @@ def grid_barcode(
 
 def bottleneck(bars_a: Any, bars_b: Any) -> float:
     """The bottleneck distance between two barcodes, both swept upwards or both downwards."""
-    from gudhi import bottleneck_distance
-
+    require_gudhi("The bottleneck distance")
     pair = [np.asarray(bars, dtype=float).reshape(-1, 2) for bars in (bars_a, bars_b)]
     steps = np.concatenate([bars[:, 1] - bars[:, 0] for bars in pair])
     if np.isnan(steps).any() or steps.min(initial=0) < 0 < steps.max(initial=0):
@@ -157,4 +161,11 @@ def bottleneck(bars_a: Any, bars_b: Any) -> float:
         )
     # gudhi ignores bars that run downwards.
     sign = -1 if (steps < 0).any() else 1
-    return float(bottleneck_distance(sign * pair[0], sign * pair[1], 0))
+    seconds = 1e-6 * len(pair[0]) * len(pair[1])
+    return float(call_interruptibly(seconds, _exact_bottleneck, sign * pair[0], sign * pair[1]))
+
+
+def _exact_bottleneck(a: np.ndarray, b: np.ndarray) -> float:
+    from gudhi import bottleneck_distance
+
+    return bottleneck_distance(a, b, 0)

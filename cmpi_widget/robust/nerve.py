@@ -8,6 +8,7 @@ from cmpi_widget.core.options import check_degree
 from cmpi_widget.robust.densities import Density
 from cmpi_widget.robust.grids import longest_first
 from cmpi_widget.robust.neighbours import close_pairs, count_pairs, neighbour_distance
+from cmpi_widget.workers import call_interruptibly
 
 # The reduction visits, for each simplex of the degree, the neighbours of its vertices.
 MAX_VISITS = 2e9
@@ -33,8 +34,6 @@ def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = No
     Rows within 2 × `delta` are joined and cliques are filled; a simplex enters at the least density
     of its vertices. Features that the whole complex keeps end at 0.
     """
-    from ripser import ripser
-
     if not isinstance(density, Density):
         raise TypeError(
             f"nerve_barcode takes kde(X) or robust_kde(X); got {type(density).__name__}. "
@@ -44,7 +43,8 @@ def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = No
     whole_number("The number of rows in a nerve", n, 1, MAX_ROWS)
     delta = default_delta(density) if delta is None else require_positive("delta", delta)
     per_row = count_pairs(density.cloud, 2 * delta) / n
-    if n * per_row / 2 > MAX_EDGES or n * per_row ** (degree + 1) > MAX_VISITS:
+    visits = n * per_row ** (degree + 1)
+    if n * per_row / 2 > MAX_EDGES or visits > MAX_VISITS:
         raise ValueError(
             f"With delta={delta:.3g}, each of {n:,} rows has about {per_row:,.0f} neighbours: too "
             f"many for a nerve in degree {degree}. Lower delta or use fewer rows."
@@ -55,5 +55,11 @@ def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = No
     vertices = np.repeat(np.arange(n), 2).reshape(n, 2)
     entries = np.vstack([vertices, close_pairs(points, 2 * delta)])
     matrix = coo_matrix((ranks[entries].max(axis=1).astype(float), tuple(entries.T)), shape=(n, n))
-    bars = ripser(matrix, maxdim=degree, distance_matrix=True)["dgms"][degree]
+    bars = call_interruptibly(3e-8 * visits, _ripser_bars, matrix, degree)
     return longest_first(np.append(-negated, 0)[np.minimum(bars, len(negated)).astype(int)])
+
+
+def _ripser_bars(matrix: coo_matrix, degree: int) -> np.ndarray:
+    from ripser import ripser
+
+    return ripser(matrix, maxdim=degree, distance_matrix=True)["dgms"][degree]

@@ -4,13 +4,20 @@ from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.memory import available_memory, require_memory
 from cmpi_widget.workers.pool import check_n_jobs, is_warm, shut_down
 from cmpi_widget.workers.progress import Progress, finish, progress_bar
-from cmpi_widget.workers.streaming import Cancelled, WorkerLost, stream, worker_count
+from cmpi_widget.workers.streaming import (
+    Cancelled,
+    WorkerLost,
+    call_interruptibly,
+    stream,
+    worker_count,
+)
 
 __all__ = [
     "Cancelled",
     "Progress",
     "WorkerLost",
     "available_memory",
+    "call_interruptibly",
     "check_n_jobs",
     "finish",
     "interruptible",

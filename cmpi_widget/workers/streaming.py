@@ -3,14 +3,15 @@
 A running task cannot be cancelled, so few are in flight, and a job stops by not submitting more.
 """
 
+import multiprocessing
 import sys
 import time
-from collections.abc import Callable, Collection, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
-from threading import Event
+from threading import Event, current_thread, main_thread
 from typing import Any, NamedTuple
 
 from cmpi_widget.workers.internals import declared_workers
@@ -20,6 +21,7 @@ from cmpi_widget.workers.pool import process_count, shared_pool
 RETRIES = 3
 _POLL_SECONDS = 0.05
 _RECOUNT_SECONDS = 1.0
+_BEARABLE_SECONDS = 1.0
 # One task running and one waiting, so that a worker never idles while its answer travels.
 _TASKS_PER_WORKER = 2
 
@@ -76,6 +78,25 @@ def stream(
             return
 
     place = _OnPool(size) if executor is None else _OnExecutor(executor, n_jobs, size)
+    yield from _run_on(place, waiting, cancel)
+
+
+def call_interruptibly(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a library that ignores Ctrl-C and will take about this long.
+
+    A long call goes to a worker, which can be killed. Only a main program's main thread is
+    interrupted, so others make the call themselves.
+    """
+    is_main = current_thread() is main_thread() and multiprocessing.parent_process() is None
+    if seconds < _BEARABLE_SECONDS or not is_main:
+        return function(*arguments)
+    ((_, result),) = _run_on(_OnPool(1), iter([_Task(0, partial(function, *arguments))]), None)
+    return result
+
+
+def _run_on(
+    place: "_OnPool | _OnExecutor", waiting: Iterator["_Task"], cancel: Event | None
+) -> Generator[tuple[int, Any], None, None]:
     in_flight: dict[Future, _Task] = {}
     finished: SimpleQueue[Future] = SimpleQueue()
 

@@ -91,6 +91,23 @@ except KeyboardInterrupt:
     assert set(later) <= seen
 
 
+def test_an_interrupt_ends_a_long_call_to_a_library(tmp_path):
+    body = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+assert workers.call_interruptibly(0, os.getpid) == os.getpid()
+try:
+    workers.call_interruptibly(3600, nap, 3600)
+except KeyboardInterrupt:
+    print(workers.call_interruptibly(3600, os.getpid))
+"""
+    with running(tmp_path, body) as program:
+        first = int(program.stdout.readline())
+        program.send_signal(signal.SIGINT)
+        second = int(program.communicate(timeout=60)[0])
+    assert len({program.pid, first, second}) == 3
+
+
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_busy_workers_die_with_their_parent(tmp_path, ending):
     body = """

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.homology.edges import ROUNDING, Vertices, all_vertices, lasts
+from cmpi_widget.homology.edges import ROUNDING, Vertices, all_vertices, has_many_vertices, lasts
 from cmpi_widget.homology.matching import Deaths
 from cmpi_widget.homology.trees import mergers, prim_order, spanning_tree
 from cmpi_widget.kernels.compiled import kernel
+from cmpi_widget.kernels.stopping import interruptible_if
 
 NEEDS_ELDERS, USES_SORTED_EDGES = True, False
 
@@ -19,10 +20,12 @@ class Summary(NamedTuple):
     ranks: np.ndarray  # per point: how many points are its elders
 
 
+@interruptible_if(has_many_vertices)
 def bars(distances: np.ndarray) -> np.ndarray:
     return summarise(distances, np.arange(len(distances))).bars
 
 
+@interruptible_if(has_many_vertices)
 def summarise(distances: np.ndarray, seniority: np.ndarray | None = None) -> Summary:
     """Of two points born together, the one of lower `seniority` is the elder.
 
@@ -39,6 +42,7 @@ def summarise(distances: np.ndarray, seniority: np.ndarray | None = None) -> Sum
     return Summary(bars[lasting], points[lasting], ranks)
 
 
+@interruptible_if(has_many_vertices)
 def images(
     distances: np.ndarray | Vertices,
     members: Sequence[tuple[np.ndarray, Summary]],
@@ -69,6 +73,7 @@ def _image_deaths(
     return value, edge, edge
 
 
+@interruptible_if(has_many_vertices)
 def representatives(distances: np.ndarray, summary: Summary, bars: np.ndarray) -> list[np.ndarray]:
     """For each bar a (2, 1) array: its point, and the eldest of the component that it joins."""
     return list(summary.points[bars, :, None])

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.homology.edges import ROUNDING, Vertices, all_vertices, last_birth, sorted_edges
+from cmpi_widget.homology.edges import (
+    ROUNDING,
+    Vertices,
+    all_vertices,
+    has_many_vertices,
+    last_birth,
+    sorted_edges,
+)
 from cmpi_widget.homology.links import Sweep, add_edges, empty_graph
 from cmpi_widget.homology.loops.annotations import NO_CHAINS, Chains, network_of
 from cmpi_widget.homology.loops.deaths import basis_of, image_deaths
@@ -13,6 +20,7 @@ from cmpi_widget.homology.loops.paths import birth_cycles, in_walking_order, sho
 from cmpi_widget.homology.loops.reduction import windings
 from cmpi_widget.homology.matching import Deaths
 from cmpi_widget.kernels.compiled import kernel
+from cmpi_widget.kernels.stopping import interruptible_if
 
 NEEDS_ELDERS, USES_SORTED_EDGES = False, True
 
@@ -59,15 +67,18 @@ def _all_bars(distances: np.ndarray) -> tuple[np.ndarray, Sweep, np.ndarray]:
     return bars[lasting], sweep, births[lasting]
 
 
+@interruptible_if(has_many_vertices)
 def bars(distances: np.ndarray) -> np.ndarray:
     return _all_bars(distances)[0]
 
 
+@interruptible_if(has_many_vertices)
 def summarise(distances: np.ndarray, seniority: np.ndarray | None = None) -> Summary:
     bars, sweep, births = _all_bars(distances)
     return Summary(bars, Chains(*birth_cycles(len(distances), sweep.edges, sweep.apex, births)))
 
 
+@interruptible_if(has_many_vertices)
 def images(
     distances: np.ndarray | Vertices,
     members: Sequence[tuple[np.ndarray, Summary]],
@@ -119,6 +130,7 @@ def _append_cycles(
     return all_starts, all_edges
 
 
+@interruptible_if(has_many_vertices)
 def representatives(distances: np.ndarray, summary: Summary, bars: np.ndarray) -> list[np.ndarray]:
     """For each bar, a short cycle that is born with it and becomes a boundary when it dies.
 

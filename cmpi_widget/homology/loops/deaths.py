@@ -8,7 +8,7 @@ from cmpi_widget.homology.edges import Vertices, lasts, length
 from cmpi_widget.homology.links import Sweep
 from cmpi_widget.homology.loops.annotations import Network
 from cmpi_widget.homology.loops.reduction import pair_off
-from cmpi_widget.kernels.compiled import kernel
+from cmpi_widget.kernels.stopping import stoppable
 
 
 class Basis(NamedTuple):
@@ -24,7 +24,7 @@ def basis_of(vertices: Vertices, sweep: Sweep, loops: int, network: Network) -> 
     return Basis(*_kill_loops(*vertices, sweep.edges, sweep.forks, loops, *network))
 
 
-@kernel
+@stoppable
 def _kill_loops(
     matrix: np.ndarray,
     rows: np.ndarray,
@@ -34,6 +34,7 @@ def _kill_loops(
     sides: np.ndarray,
     starts: np.ndarray,
     terms: np.ndarray,
+    stop: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     """A fork kills the youngest loop whose cocycle is not zero on its triangle."""
     order, killer, death = np.empty(loops, np.uint32), np.empty(loops, np.int64), np.empty(loops)
@@ -42,7 +43,7 @@ def _kill_loops(
         order[loop], reach[loop] = loops - 1 - loop, len(forks)
         killer[loop], death[loop] = -1, np.inf
     network = Network(sides, starts, terms)
-    victim, additions = pair_off(network, none, np.int64(0), len(forks), order, reach)
+    victim, additions = pair_off(network, none, np.int64(0), len(forks), order, reach, stop)
     count = loops
     for fork, loop in enumerate(victim):
         if loop >= 0:
@@ -57,7 +58,7 @@ def _kill_loops(
     return additions, order, killer, death
 
 
-@kernel
+@stoppable
 def image_deaths(
     sides: np.ndarray,
     starts: np.ndarray,
@@ -70,6 +71,7 @@ def image_deaths(
     first: int,
     bars: np.ndarray,
     limit: float,
+    stop: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """An image dies with the longest-lived loop that pairs with its cycle after its birth."""
     cycles = 0
@@ -80,7 +82,8 @@ def image_deaths(
         while count and killer[loop] >= 0 and not lasts(bars[count - 1, 0], death[loop]):
             count -= 1
         older[loop] = count
-    partner, _ = pair_off(Network(sides, starts, terms), additions, first, cycles, order, older)
+    network = Network(sides, starts, terms)
+    partner, _ = pair_off(network, additions, first, cycles, order, older, stop)
     value = np.empty(len(bars))
     edge, simplex = np.empty(len(bars), np.int64), np.empty(len(bars), np.int64)
     for i in range(len(bars)):

@@ -5,14 +5,15 @@ from collections import defaultdict
 
 import numpy as np
 
-from cmpi_widget.kernels.compiled import kernel, step
+from cmpi_widget.kernels.compiled import step
+from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 _WINDINGS = 3
 
 
-@kernel
+@stoppable
 def birth_cycles(
-    n: int, edges: np.ndarray, apex: np.ndarray, births: np.ndarray
+    n: int, edges: np.ndarray, apex: np.ndarray, births: np.ndarray, stop: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each of the increasing `births`, that edge and a path of few older edges, as chains.
 
@@ -33,6 +34,8 @@ def birth_cycles(
             continue
         u, v = np.int64(edges[e, 0]), np.int64(edges[e, 1])
         if done < len(births) and births[done] == e:
+            if is_raised(stop):
+                break
             done += 1
             queue[0], seen[u], read, queued = u, done, 0, 1
             while seen[v] != done:
@@ -55,7 +58,7 @@ def birth_cycles(
     return starts, steps[:count].copy()
 
 
-@kernel
+@stoppable
 def short_cycles(
     n: int,
     edges: np.ndarray,
@@ -63,6 +66,7 @@ def short_cycles(
     windings: np.ndarray,
     born: np.ndarray,
     bits: np.ndarray,
+    stop: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each of the `bits`, a short cycle born with that bar and dying with it, as edge numbers.
 
@@ -90,7 +94,7 @@ def short_cycles(
         for bit in range(bits[i] + 1, len(born)):
             holes[bit >> 6] |= (born[bit] < born[bits[i]]) << (bit & 63)
         birth = born[bits[i]]
-        while birth >= 0:
+        while birth >= 0 and not is_raised(stop):
             for e in _loop(edges, lengths, first, arcs, windings, holes, wound, birth):
                 chosen[e] = not chosen[e]
                 for word in range(len(holes)):

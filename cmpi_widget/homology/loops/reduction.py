@@ -8,8 +8,9 @@ import numpy as np
 
 from cmpi_widget.homology.loops.annotations import Network, empty_slots, flow
 from cmpi_widget.kernels.bits import lowest_bit
-from cmpi_widget.kernels.compiled import inlined, kernel, step
+from cmpi_widget.kernels.compiled import inlined, step
 from cmpi_widget.kernels.lanes import BITS, load, occupied, store
+from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 
 @inlined
@@ -43,6 +44,7 @@ def pair_off(
     chains: int,
     order: np.ndarray,
     reach: np.ndarray,
+    stop: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each of some chains' loop or -1, and the `earlier` additions followed by those made here.
 
@@ -81,12 +83,12 @@ def pair_off(
                     _add(held, loop, np.uint64(other))
                     additions[np.uint64(count), 0], additions[np.uint64(count), 1] = loop, other
                     count, mask = count + 1, occupied(load(held, loop, 0))
-        if paired == loops:
+        if paired == loops or is_raised(stop):
             break
     return partner, additions[:count]
 
 
-@kernel
+@stoppable
 def windings(
     sides: np.ndarray,
     starts: np.ndarray,
@@ -94,11 +96,14 @@ def windings(
     additions: np.ndarray,
     first: int,
     order: np.ndarray,
+    stop: np.ndarray,
 ) -> np.ndarray:
     """A row for each chain from `first` on, whose bit i is the value of the cocycle `order[i]`."""
     network, chains = Network(sides, starts, terms), len(starts) - 1 - first
     held, rows = empty_slots(network), np.zeros((chains, len(order) // 64 + 1), np.int64)
     for base in range(0, chains, BITS):
+        if is_raised(stop):
+            break
         _evaluate(network, held, len(order), first + base, first + chains, additions)
         for i, loop in enumerate(order):
             for word in range(held.shape[1]):

@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmpi_widget.homology.edges import ROUNDING, Vertices, all_vertices, sorted_edges
+from cmpi_widget.homology.edges import (
+    ROUNDING,
+    Vertices,
+    all_vertices,
+    has_many_vertices,
+    sorted_edges,
+)
 from cmpi_widget.homology.matching import Deaths
 from cmpi_widget.homology.voids.echelon import Echelon
 from cmpi_widget.homology.voids.flow import flow, lift
@@ -22,6 +28,7 @@ from cmpi_widget.homology.voids.link_shapes import (
     next_spheres,
 )
 from cmpi_widget.homology.voids.surfaces import shrink
+from cmpi_widget.kernels.stopping import interruptible_if
 
 NEEDS_ELDERS, USES_SORTED_EDGES = False, False
 
@@ -79,16 +86,19 @@ def _all_bars(distances: np.ndarray) -> tuple[np.ndarray, _Sweep, np.ndarray]:
     return np.column_stack([births, deaths])[lasting], sweep, forks[lasting]
 
 
+@interruptible_if(has_many_vertices)
 def bars(distances: np.ndarray) -> np.ndarray:
     return _all_bars(distances)[0]
 
 
+@interruptible_if(has_many_vertices)
 def summarise(distances: np.ndarray, seniority: np.ndarray | None = None) -> Summary:
     bars, sweep, forks = _all_bars(distances)
     masks = (sweep.reduced.masks(forks[i : i + BATCH]) for i in range(0, len(forks), BATCH))
     return Summary(bars, [lift(sweep.links, fork_masks) for fork_masks in masks])
 
 
+@interruptible_if(has_many_vertices)
 def images(
     distances: np.ndarray | Vertices,
     members: Sequence[tuple[np.ndarray, Summary]],
@@ -148,6 +158,7 @@ class _Image:
         return deaths
 
 
+@interruptible_if(has_many_vertices)
 def representatives(distances: np.ndarray, summary: Summary, bars: np.ndarray) -> list[np.ndarray]:
     """For each bar the (k, 3) triangles of a small cycle that lives exactly as long."""
     cycles = []

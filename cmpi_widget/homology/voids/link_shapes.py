@@ -11,8 +11,9 @@ import numpy as np
 
 from cmpi_widget.homology.links import empty_graph
 from cmpi_widget.kernels.bits import bit_count, highest_bit
-from cmpi_widget.kernels.compiled import kernel, step
+from cmpi_widget.kernels.compiled import step
 from cmpi_widget.kernels.lanes import LANES, load, occupied, repeated, store
+from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 BATCH = 64  # chains travel together, one to a bit of a word
 ABSENT = 2**31 - 1  # the number of an edge that never enters
@@ -124,8 +125,10 @@ def find_links(n: int, edges: np.ndarray) -> Links:
     return Links(edges, *_find_links(empty_graph(n)[0], edges))
 
 
-@kernel
-def _find_links(neighbours: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
+@stoppable
+def _find_links(
+    neighbours: np.ndarray, edges: np.ndarray, stop: np.ndarray
+) -> tuple[np.ndarray, ...]:
     n, m = len(neighbours), len(edges)
     sets = np.empty((SETS, neighbours.shape[1]), np.int64)
     number = np.empty((n, n), np.int32)
@@ -134,6 +137,8 @@ def _find_links(neighbours: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, 
     forks = [np.int16(0) for _ in range(0)]  # an empty list whose type numba can tell
     count = 0
     for e in range(m):
+        if is_raised(stop):
+            break
         u, v = np.int64(edges[e, 0]), np.int64(edges[e, 1])
         first_fork[e] = len(forks)
         apex[e] = top = meet(sets, LINK, neighbours, u, neighbours, v, NEAR)
@@ -154,9 +159,9 @@ def _find_links(neighbours: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, 
     return number, apex, np.array(forks), first_fork, bent[:count]
 
 
-@kernel
+@stoppable
 def next_spheres(
-    links: Links, graph: Adjacency, cursor: np.ndarray
+    links: Links, graph: Adjacency, cursor: np.ndarray, stop: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The next 64 filled spheres: a Batch's fields and each one's edge. Fewer once edges run out.
 
@@ -168,7 +173,7 @@ def next_spheres(
     triangles = np.empty((4 * BATCH * n, 3), np.uint16)  # pages that stay unused cost no memory
     masks, filled_by = np.empty(len(triangles), np.int64), np.empty(BATCH, np.int64)
     size = spheres = 0
-    while cursor[0] < len(links.bent) and spheres < BATCH:
+    while cursor[0] < len(links.bent) and spheres < BATCH and not is_raised(stop):
         e = np.int64(links.bent[cursor[0]])
         seek(neighbours, links.edges, graph.size[0], e)
         graph.size[0] = e

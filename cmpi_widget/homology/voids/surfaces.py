@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from cmpi_widget.kernels.compiled import kernel, step
+from cmpi_widget.kernels.compiled import step
+from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 
-@kernel
-def shrink(distances: np.ndarray, triangles: np.ndarray, scale: float) -> np.ndarray:
+@stoppable
+def shrink(
+    distances: np.ndarray, triangles: np.ndarray, scale: float, stop: np.ndarray
+) -> np.ndarray:
     """Merge a cycle's vertices for as long as edges up to `scale` allow. Overwrites `triangles`.
 
     If a point is joined to all the triangles round a vertex, moving the vertex there sweeps out
@@ -15,7 +18,7 @@ def shrink(distances: np.ndarray, triangles: np.ndarray, scale: float) -> np.nda
     n, size = len(distances), len(triangles)
     pinned = np.zeros(n, np.int64)  # the last turn on which a vertex could not move
     turn = idle = 0
-    while idle < n:
+    while idle < n and not is_raised(stop):
         turn, idle, target = turn + 1, idle + 1, turn % n
         for i in range(size):
             a, b, c = triangles[i, 0], triangles[i, 1], triangles[i, 2]
