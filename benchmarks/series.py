@@ -72,7 +72,10 @@ RHYTHMS = {
     "heartbeat": (heartbeat, [290]),
     "short heartbeat": (lambda r: heartbeat(r, n=2400), [290]),
     "uneven bare spikes": (lambda r: heartbeat(r, jitter=0.12, t_wave=0), [290]),
-    "two tones": (lambda r: noisy(tone(4000, 50, r) + tone(4000, 50 / 2**0.5, r), 0.1, r), [50, 35.4]),
+    "two tones": (
+        lambda r: noisy(tone(4000, 50, r) + tone(4000, 50 / 2**0.5, r), 0.1, r),
+        [50, 35.4],
+    ),
     "unequal tones": (
         lambda r: noisy(tone(3000, 97, r) + 0.4 * tone(3000, 97 / np.pi, r), 0.1, r),
         [97, 30.9],

@@ -13,6 +13,7 @@ import numpy as np
 
 from cmpi_widget.checks import name_list
 from cmpi_widget.geometry import validity as checks
+from cmpi_widget.geometry.signal import Signal
 from cmpi_widget.geometry.stores import Columns, SparseRows, Transposed
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Cloud:
     precomputed: bool = False  # whether it has been accepted as a distance matrix
     row_names: pd.Index | None = None
     arrays: Mapping[str, Callable[[], Cloud]] = field(default_factory=dict)
+    signal: Signal | None = None  # the time series whose windows the rows are
+    network: bool = False  # rows are vertices: `points` holds edges or, if precomputed, paths
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -143,6 +146,8 @@ class Cloud:
         return dense
 
     def _entries(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        if self.network:
+            return self.points.block(a, b)
         if isinstance(self.points, np.ndarray):
             return np.asarray(self.points[np.ix_(a, b)], dtype=np.float64)
         pieces = np.array_split(a, 1 + 8 * len(a) * len(self) // _CHUNK_BYTES)

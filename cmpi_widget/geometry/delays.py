@@ -119,7 +119,9 @@ def _rhythmic(cloud: Cloud, signal: Signal, view: _View, rhythms: list[Rhythm]) 
         f"a wave of period {signal.clock.span(period)}, in windows of {rhythm.window:,} rows"
         for rhythm, period in zip(rhythms, periods, strict=True)
     )
-    note = f"{_opening(signal)} {view.words} Above a local trend, each row was fitted with {fitted}."
+    note = (
+        f"{_opening(signal)} {view.words} Above a local trend, each row was fitted with {fitted}."
+    )
     names = [f"{part} of rhythm {k + 1}" for k in range(len(rhythms)) for part in ("cos", "sin")]
     return _derived(cloud, signal, points, names, note.replace("  ", " "))
 
@@ -143,7 +145,9 @@ def _plain(cloud: Cloud, signal: Signal, window: int | None, period: float | Non
         note += "It was cut into "
     note += f"windows of {windows.shape[2]} values, {lag:,} apart"
     note += f", less a running mean over {span:,} rows." if drifts else "."
-    channels = cloud.columns or ["value" if cloud.shape[1] == 1 else f"column {j}" for j in range(cloud.shape[1])]
+    channels = cloud.columns or [
+        "value" if cloud.shape[1] == 1 else f"column {j}" for j in range(cloud.shape[1])
+    ]
     names = [f"{name} +{step}" for name in channels for step in range(0, window, lag)]
     return _derived(cloud, signal, windows[:, 0] if len(channels) == 1 else windows, names, note)
 

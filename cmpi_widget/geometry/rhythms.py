@@ -71,7 +71,9 @@ def _families(found: list[Peak], rows: int) -> list[Peak]:
     for peak in found:
         for i, base in enumerate(bases):
             multiple = round(peak.turns / base.turns)
-            if 1 < multiple <= highest[i] + _HARMONIC_GAP and _sums_to(peak, [base], [multiple], rows):
+            if 1 < multiple <= highest[i] + _HARMONIC_GAP and _sums_to(
+                peak, [base], [multiple], rows
+            ):
                 # A harmonic tells the frequency more finely than the base does.
                 turns = peak.turns / multiple if peak.width <= base.width else base.turns
                 bases[i], highest[i] = Peak(turns, base.width, base.power + peak.power), multiple
@@ -133,7 +135,9 @@ def _followed(values: np.ndarray, peak: Peak) -> Rhythm:
         # A swing that grows or fades throughout is still one rhythm.
         gain = np.full(len(fits), heights.mean())
         if rows >= 2 * window:
-            gain = np.exp(np.polyval(np.polyfit(centres / rows, np.log(heights), 1), centres / rows))
+            gain = np.exp(
+                np.polyval(np.polyfit(centres / rows, np.log(heights), 1), centres / rows)
+            )
         unsteadiness = np.std(heights / gain) / np.mean(heights / gain)
         evidence = _evidence(unsteadiness, np.sqrt(rows / window))
         if best is None or evidence > best[0]:
@@ -166,7 +170,9 @@ def _fits(values: np.ndarray, period: float, window: int) -> tuple[np.ndarray, n
     times = np.arange(window)
     taper = np.sin(np.pi * (times + 0.5) / window) ** 2
     phases = 2 * np.pi / period * times
-    terms = np.column_stack([np.cos(phases), -np.sin(phases), np.ones(window), times / window - 0.5])
+    terms = np.column_stack(
+        [np.cos(phases), -np.sin(phases), np.ones(window), times / window - 0.5]
+    )
     weighted = terms.T * taper
     kernel = np.linalg.solve(weighted @ terms, weighted)[:2].T
     hop = max(1, window // _FITS_PER_WINDOW)

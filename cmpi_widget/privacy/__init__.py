@@ -3,13 +3,13 @@
 After Vishwanath and Hehir, "The Shape of Edge Differential Privacy" (2021).
 """
 
+from cmpi_widget.files.edge_lists import read_graph
 from cmpi_widget.privacy.diagrams import (
     ShiftedDistance,
     log_bottleneck,
     log_diagrams,
     shift_invariant_distance,
 )
-from cmpi_widget.privacy.edge_lists import read_graph
 from cmpi_widget.privacy.embedding import Embedding, debias, spectral_embedding
 from cmpi_widget.privacy.generators import block_model, dot_product_graph, flipped_positions
 from cmpi_widget.privacy.graphs import adjacency_matrix

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cmpi_widget.privacy.edge_lists import VERTICES_FROM_EDGES, endpoint_columns, read_graph
-from cmpi_widget.privacy.vertices import LISTED, canonical, public_vertices
+from cmpi_widget.files.edge_lists import VERTICES_FROM_EDGES, endpoint_columns, read_graph
+from cmpi_widget.files.vertices import LISTED, canonical, public_vertices
 from cmpi_widget.workers import require_memory
 
 _TILE = 256  # a tile and its mirror image fit in the cache together

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from cmpi_widget.privacy.vertices import canonical, public_vertices
+from cmpi_widget.files.vertices import canonical, public_vertices
 
 VERTICES_FROM_EDGES = "vertices_from_edges"  # marks a graph whose vertices are not public
 
