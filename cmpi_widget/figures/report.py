@@ -10,10 +10,11 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.figures.style import featured
 from cmpi_widget.figures.summary import RANKED, plot_result
 from cmpi_widget.figures.tables import table_csv, table_html
+from cmpi_widget.formatting import labels_table
 from cmpi_widget.meaning.places import Places
 from cmpi_widget.verdict.answer import answer, description
 
-_MOST_CYCLES, _MOST_LABELS = 10, 8
+_MOST_CYCLES = 10
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -26,7 +27,8 @@ body {{ font: 16px/1.5 system-ui, sans-serif; color: #222; background: white;
   max-width: 60em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }}
 h1 {{ font-size: 1.5em; }} h2 {{ font-size: 1.15em; margin-top: 2em; }}
 img {{ width: 100%; }} summary {{ cursor: pointer; }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
+table {{ display: block; overflow-x: auto; white-space: pre; border-collapse: collapse;
+  font-variant-numeric: tabular-nums; }}
 th, td {{ padding: 0.15em 0.8em; text-align: right; border-bottom: 1px solid #ddd; }}
 </style>
 <h1>{title}</h1>
@@ -79,8 +81,8 @@ def _cycles(places: Places, features: list[int]) -> str:
         if (labels := places.layout.labels) is None:
             listing = f"<p>{', '.join(map(str, rows))}</p>"
         else:
-            shown = labels.iloc[np.searchsorted(places.layout.rows, rows), :_MOST_LABELS]
-            listing = table_html(shown.set_axis(rows).rename_axis(columns="row"))
+            shown = labels.iloc[np.searchsorted(places.layout.rows, rows)]
+            listing = table_html(labels_table(shown).set_axis(rows).rename_axis(columns="row"))
         summary = f"Feature {feature}: {len(rows)} rows, counted from 0"
         sections.append(f"<details><summary>{summary}</summary>{listing}</details>")
     return "\n".join(["<h2>Where they lie</h2>", *sections]) if sections else ""

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from cmpi_widget.formatting import measured_table
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
@@ -16,8 +18,8 @@ def table_csv(frame: "DataFrame") -> str:
 
 
 def table_html(frame: "DataFrame") -> str:
-    """An escaped `<table>` with numbers to three significant digits."""
-    return frame.to_html(border=0, escape=True, float_format="{:.3g}".format)
+    """An escaped `<table>`. Floats are rounded, so pass users' labels through `labels_table`."""
+    return measured_table(frame).to_html(border=0, escape=True)
 
 
 def _defuse(cell: Any) -> Any:

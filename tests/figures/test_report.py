@@ -42,3 +42,14 @@ def test_a_result_with_no_features_has_a_report():
     line = np.linspace(0, 1, 100)[:, None]
     result = cw.cmpi(line, sample_size=20, n_samples=4, n_jobs=1)
     assert result.answer in Page(report_html(result.record, result.places)).texts
+
+
+def test_every_label_appears_as_it_was_given():
+    rows = np.arange(300)
+    labels = {f"note {k}": [f"{k}-{row}" for row in rows] for k in range(9)}
+    labels |= {"patient": 10230.0 + rows, "year": 2020.875 + rows}
+    frame = pd.DataFrame(cw.datasets.circle(300), columns=["x", "y"]).assign(**labels)
+    result = cw.cmpi(cw.read(frame, columns=["x", "y"]), sample_size=60, n_samples=12, n_jobs=1)
+    texts = set(Page(report_html(result.record, result.places)).texts)
+    for row in result.cycle(0).ravel():
+        assert {f"8-{row}", f"{10230 + row}", f"{2020 + row}.875"} <= texts
