@@ -1,4 +1,4 @@
-/** What the generated notebooks say. */
+/** What the generated notebooks say, and what their kernels are asked. */
 
 export interface Cell {
   cell_type: "code" | "markdown";
@@ -36,8 +36,17 @@ function pythonString(text: string): string {
   return JSON.stringify(text).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, escaped);
 }
 
+const pythonPath = (path: string) => pythonString(path.startsWith("~") ? `./${path}` : path);
+
 /** Open the Explorer on a data file or saved result, whose path is as the kernel sees it. */
 export function exploring(path: string): Cell[] {
-  const literal = pythonString(path.startsWith("~") ? `./${path}` : path);
-  return [code("import cmpi_widget as cw", "", `explorer = cw.explore(${literal})`, "explorer")];
+  const call = `explorer = cw.explore(${pythonPath(path)})`;
+  return [code("import cmpi_widget as cw", "", call, "explorer")];
+}
+
+/** A Python expression: whether these widgets live, and show the file as it is now. */
+export function stillCurrent(widgets: string[], path?: string): string {
+  const module = '__import__("importlib").import_module("cmpi_widget.widgets.explorer.reopening")';
+  const file = path ? pythonPath(path) : "None";
+  return `${module}.keep_if_current([${widgets.map(pythonString).join(", ")}], ${file})`;
 }

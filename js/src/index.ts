@@ -5,10 +5,12 @@ import { ICommandPalette, showErrorMessage } from "@jupyterlab/apputils";
 import { PageConfig } from "@jupyterlab/coreutils";
 import { IDefaultFileBrowser } from "@jupyterlab/filebrowser";
 import { ILauncher } from "@jupyterlab/launcher";
+import { INotebookTracker } from "@jupyterlab/notebook";
+import { IRenderMimeRegistry } from "@jupyterlab/rendermime";
 import { LabIcon } from "@jupyterlab/ui-components";
-import { exploring, STARTER } from "./cells";
-import { explore, run, title, write } from "./notebooks";
+import { explore, open } from "./notebooks";
 import { registerResults } from "./results";
+import { STYLE, stillRenderer, tend } from "./stills";
 import SUFFIXES from "./suffixes.json";
 
 const icon = new LabIcon({
@@ -27,32 +29,29 @@ function activate(
   launcher: ILauncher | null,
   palette: ICommandPalette | null,
 ): void {
-  const open = (folder: string, stem: string, cells: typeof STARTER) =>
-    write(app, folder, stem, cells)
-      .then((path) => run(app, path))
-      .catch(complain);
-
   app.commands.addCommand("cmpi:starter", {
     label: ({ isPalette }) => (isPalette ? "Open the CMPI Explorer" : "CMPI Explorer"),
     caption: "Find the real loops and voids in a point cloud",
-    execute: ({ cwd }) => open(String(cwd ?? browser.model.path), "cmpi-starter", STARTER),
+    execute: ({ cwd }) =>
+      open(app, { folder: String(cwd ?? browser.model.path) }, { folder: "" }).catch(complain),
   });
   const kernelIconUrl = `data:image/svg+xml,${encodeURIComponent(icon.svgstr)}`;
   launcher?.add({ command: "cmpi:starter", category: "Notebook", rank: 10, kernelIconUrl });
   palette?.addItem({ command: "cmpi:starter", category: "CMPI", args: { isPalette: true } });
 
-  const selected = () =>
-    [...browser.selectedItems()].find(({ name }) =>
-      [...SUFFIXES, ".cmpi"].some((suffix) => name.toLowerCase().endsWith(suffix)),
-    );
+  // The file under the pointer, which need not be the first of those selected.
+  let clicked: string | undefined;
+  const remember = (event: MouseEvent) => {
+    const path = browser.modelForClick(event)?.path;
+    const known = [...SUFFIXES, ".cmpi"].some((suffix) => path?.toLowerCase().endsWith(suffix));
+    clicked = known ? path : undefined;
+  };
+  document.addEventListener("contextmenu", remember, { capture: true });
   app.commands.addCommand("cmpi:explore", {
     label: "Explore with CMPI",
     icon: icon.bindprops({ stylesheet: "menuItem" }),
-    isVisible: () => selected() !== undefined,
-    execute: () => {
-      const file = selected();
-      return file && explore(app, file.path).catch(complain);
-    },
+    isVisible: () => clicked !== undefined,
+    execute: () => clicked && explore(app, clicked).catch(complain),
   });
   app.contextMenu.addItem({ command: "cmpi:explore", selector: ".jp-DirListing-item", rank: 2 });
   registerResults(app.docRegistry, icon, (path) => explore(app, path).catch(complain));
@@ -63,12 +62,12 @@ function activate(
   if (requested && sessionStorage.getItem("cmpiLaunch") !== launch) {
     void app.restored.then(() => {
       sessionStorage.setItem("cmpiLaunch", launch); // a reload of the page must not run it again
-      return open("", title(requested), exploring(requested));
+      return open(app, { folder: "", file: requested }).catch(complain);
     });
   }
 }
 
-const plugin: JupyterFrontEndPlugin<void> = {
+const entries: JupyterFrontEndPlugin<void> = {
   id: "cmpi-widget:plugin",
   description: "Opens data files and saved results in the CMPI Explorer.",
   autoStart: true,
@@ -77,4 +76,17 @@ const plugin: JupyterFrontEndPlugin<void> = {
   activate,
 };
 
-export default plugin;
+const stills: JupyterFrontEndPlugin<void> = {
+  id: "cmpi-widget:stills",
+  description: "Shows a widget's last result when its kernel has gone.",
+  autoStart: true,
+  requires: [IRenderMimeRegistry, INotebookTracker],
+  activate: (_, renderers: IRenderMimeRegistry, notebooks: INotebookTracker) => {
+    document.head.append(Object.assign(document.createElement("style"), { textContent: STYLE }));
+    renderers.addFactory(stillRenderer);
+    notebooks.forEach(tend);
+    notebooks.widgetAdded.connect((_, panel) => tend(panel));
+  },
+};
+
+export default [entries, stills];

@@ -84,12 +84,19 @@ class Lab:
         nbformat.write(notebook, self.root / name)
         return name
 
-    def open(self, name, **window):
-        """A page with only that notebook open and its kernel ready."""
-        page = self.visit(f"lab/workspaces/{secrets.token_hex(4)}/tree/{name}", **window)
+    def open(self, name, interface=None, **window):
+        """A page with only that notebook open and its kernel ready. "notebooks" is Notebook 7."""
+        interface = interface or f"lab/workspaces/{secrets.token_hex(4)}/tree"
+        page = self.visit(f"{interface}/{name}", **window)
         page.wait_for_function(f"{_KERNEL}?.status === 'idle'")
         page.evaluate("jupyterapp.shell.collapseLeft()")
         return page
+
+    def reload(self, page):
+        """Reload a notebook's page, dropping what is unsaved, and wait for its kernel."""
+        page.once("dialog", lambda dialog: dialog.accept())
+        page.reload()
+        page.wait_for_function(f"{_KERNEL}?.status === 'idle'")
 
     def run(self, *cells, **window):
         """Open a new notebook of these cells, run them all, and return its page."""
@@ -118,6 +125,9 @@ class Lab:
     def restart_kernel(self, page):
         page.evaluate(f"async () => {{ await {_KERNEL}.restart() }}")
 
+    def shut_down_kernel(self, page):
+        page.evaluate(f"async () => {{ await {_SESSION}.shutdown() }}")
+
     def reset(self):
         """Close every page and shut down every kernel."""
         for page in self._context.pages:
@@ -129,7 +139,8 @@ class Lab:
         self.errors.clear()
 
 
-_KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+_SESSION = "window.jupyterapp?.shell.currentWidget?.sessionContext"
+_KERNEL = f"{_SESSION}?.session?.kernel"
 
 
 @contextmanager
@@ -156,6 +167,7 @@ def running_lab(folder: Path):
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
     command += ["--ip=127.0.0.1", f"--port={_free_port()}", f"--ServerApp.root_dir={root}"]
     command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    command += ["--JupyterNotebookApp.expose_app_in_browser=True"]
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:

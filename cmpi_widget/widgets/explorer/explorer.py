@@ -62,6 +62,7 @@ class Explorer(Dashboard):
             self._tabs,
             runner=model.runner,
             still=lambda: export.figure(model),
+            words=lambda: "" if model.result is None else model.result.answer,
         )
         self.watch(model, export.PICTURED, self._restyle_still)
         # So that `explorer.observe(callback, "selected")` works as on any widget.

@@ -1,7 +1,9 @@
 """What an Explorer looks at: data that is read and checked only when a background job asks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,25 +14,47 @@ from cmpi_widget.core.options import Options
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.results.result import Result
 
+_MOST_PARTS = 2000  # of a folder, which is looked at on every gesture
+
 
 @dataclass(eq=False)
 class Source:
-    """`load` gives anything that `cmpi` takes, or a result. `code` is Python for the same."""
+    """`load` gives anything that `cmpi` takes, or a result. `code` is Python for the same.
+
+    `path` is the file that `load` reads, if any.
+    """
 
     load: Callable[[], Any]
     code: str = "X"
     labels: Any = None
     embedding: Any = None
+    path: Path | None = None
     # Filled in by `prepare`, after which labels and embedding are checked as well.
     analysis: Analysis | None = None
     result: Result | None = None
     n_rows: int = 0
     asked_label: str | None = None  # the first of the labels that the user passed
+    _stamp: tuple | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self._given = self.labels, self.embedding
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the file has changed since it was read. One that is gone has nothing newer."""
+        if self.path is None or self._stamp is None:
+            return False
+        return _stamp(self.path) not in (self._stamp, ())
+
+    def again(self) -> "Source":
+        """The same source, unread."""
+        return Source(self.load, self.code, *self._given, self.path)
 
     def prepare(self, options: Options) -> None:
         """Read and check the data, unless that has been done."""
         if self.n_rows:
             return
+        self._stamp = None if self.path is None else _stamp(self.path)
         data = self.load()
         if isinstance(data, Result):
             self.result, n_rows = data, data.n_rows
@@ -52,6 +76,16 @@ class Source:
             labels = pd.concat(tables, axis=1).rename(columns=str)
             self.labels = labels.loc[:, ~labels.columns.duplicated()]
         self.n_rows = n_rows
+
+
+def _stamp(path: Path) -> tuple:
+    """Something that differs once a file, or a file in a folder such as Zarr's, was written."""
+    try:
+        found = [each.stat() for each in (path, *islice(path.rglob("*"), _MOST_PARTS))]
+    except OSError:
+        return ()
+    # A copy may keep the old time of modification, but not that of the last change.
+    return tuple((each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in found)
 
 
 def options_of(result: Result) -> dict[str, Any]:

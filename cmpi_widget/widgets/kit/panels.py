@@ -85,16 +85,21 @@ class Dashboard(Panel):
     """The outermost panel of a widget, which owns its runner.
 
     `still` gives a matplotlib figure of the current state, or None. It is drawn after each
-    finished job and is what a saved notebook shows when there is no kernel.
+    finished job and is what a saved notebook shows when there is no kernel. `words` gives the
+    answer as text, which stands there until the figure is drawn.
     """
 
     def __init__(
-        self, *children: ipw.Widget, runner: Runner, still: Callable[[], Any] = lambda: None
+        self,
+        *children: ipw.Widget,
+        runner: Runner,
+        still: Callable[[], Any] = lambda: None,
+        words: Callable[[], str] = str,
     ) -> None:
         super().__init__(*children, _theme(), classes="cmpi-dashboard")
         self.runner = runner
-        self._still = Still(still)
-        self.watch(runner, "status", self._follow_status)
+        self._still = Still(still, words)
+        self.watch(runner, "status", lambda: self._still.follow(runner.status.state))
         self.on_close(runner.cancel)
         self.on_close(self._still.postpone)
 
@@ -105,11 +110,10 @@ class Dashboard(Panel):
             self._still.flush()
         return idle
 
-    def _follow_status(self) -> None:
-        if self.runner.busy:
-            self._still.postpone()
-        else:
-            self._still.schedule(changed=self.runner.status.state == "done")
+    def _catch_up(self, views: Any) -> None:
+        super()._catch_up(views)
+        if views.new > views.old:
+            self._still.send()
 
     def _ipython_display_(self) -> None:
         super()._ipython_display_()

@@ -103,8 +103,9 @@ class DataPicker(Panel):
 
     def file_source(self, path: str) -> Source:
         """A file's data. If it holds several arrays, this picker appears and offers them."""
+        file = Path(path).expanduser().absolute()
         if path.lower().endswith(".cmpi"):
-            return Source(lambda: cmpi_widget.load(Path(path).expanduser()))
+            return Source(lambda: cmpi_widget.load(file), path=file)
 
         def load() -> Any:
             try:
@@ -117,7 +118,7 @@ class DataPicker(Panel):
                     show(self, True)
                 raise ValueError("The file holds several arrays. Choose one above.") from several
 
-        return Source(load, repr(path))
+        return Source(load, repr(path), path=file)
 
 
 def _shape(value: Any) -> tuple[int, ...]:
