@@ -64,6 +64,13 @@ class Run:
 
     def on_samples(self, samples: Sequence[np.ndarray]) -> Generator[Progress, None, Record]:
         """Cross-match these samples. The record has no verdict yet."""
+        rows, threads = (
+            np.unique(np.concatenate(samples)),
+            workers.worker_count(self.options.n_jobs),
+        )
+        for share in self.filtration.space.measure(rows, threads):
+            self._stop_if_cancelled()
+            yield Progress("Measuring distances", int(100 * share), 100)
         job = self._job_for(samples)
         size = max(map(len, samples))
         for _ in job.summarise(self.options, self.cancel):

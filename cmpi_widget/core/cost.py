@@ -56,7 +56,9 @@ def estimate(cloud: Cloud, options: Options) -> Cost:
     if cloud.is_sparse:
         columns = min(columns, 256)
     pairs = math.comb(options.n_samples, 2)
-    each = pair_seconds(size, options.degree, 1e-9 + 1e-10 * columns)
+    each = pair_seconds(
+        size, options.degree, 1e-9 + 1e-10 * min(columns, 256) + 2.5e-11 * max(columns - 256, 0)
+    )
     count = workers.worker_count(options.n_jobs, options.executor)
     local = 0 if options.executor is not None else min(count, pairs)
     if each * pairs < 1:

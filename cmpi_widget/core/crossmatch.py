@@ -14,7 +14,8 @@ from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options
 from cmpi_widget.core.sampled import Sampled
 from cmpi_widget.core.tiles import Tile, match_tile, summarise_samples
-from cmpi_widget.geometry.patches import Patch, Stored, Tabulated
+from cmpi_widget.geometry.euclidean import mirrored
+from cmpi_widget.geometry.patches import Patch, Stored, Tabulated, blank_table
 from cmpi_widget.homology.degrees import in_degree
 
 _TABLE_ROWS = 4000
@@ -64,9 +65,11 @@ class CrossMatch:
             return
         patch = self._patch
         if self._table_pays(patch):
-            table = np.empty((len(self.rows),) * 2)
-            yield from _tabulate(patch, table)
-            patch = self._patch = Tabulated(table)
+            n, threads = len(self.rows), workers.worker_count(options.n_jobs)
+            table = blank_table(n)
+            for _ in patch.tabulate(table, np.arange(n), 0, threads):
+                yield
+            patch = self._patch = Tabulated(mirrored(table[:n]))
         self._pair_seconds = cost.pair_seconds(self._size, self.degree, patch.seconds_per_distance)
         self._side = max(cost.tile_side(self._pair_seconds), self._side_for_many_workers(options))
 
@@ -154,17 +157,3 @@ class CrossMatch:
             if sent * _SECONDS_PER_SENT_DISTANCE > self._pair_seconds * self._side**2 / 2:
                 seconds = 0  # cutting out a tile's distances would cost what the workers save
         return cost.workers_pay(seconds, options)
-
-
-def _tabulate(patch: Patch, table: np.ndarray) -> Iterator[None]:
-    """Fill in all distances, in blocks that are quick enough for the job to be cancelled."""
-    step = min(max(math.isqrt(int(cost.TILE_SECONDS / patch.seconds_per_distance)), 16), 1024)
-    everyone = np.arange(len(table))
-    for top in range(0, len(table), step):
-        a = slice(top, top + step)
-        table[a, a] = patch.square(everyone[a])
-        for left in range(0, top, step):
-            yield None
-            b = slice(left, left + step)
-            table[b, a] = patch.between(everyone[b], everyone[a])
-            table[a, b] = table[b, a].T

@@ -1,13 +1,25 @@
 """A cloud under a metric. Only the rows that are asked for are read and compared."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points
-from cmpi_widget.geometry.patches import Euclidean, Measured, Patch, SparseEuclidean, Stored
+from cmpi_widget.geometry.known import KnownDistances, worth_keeping
+from cmpi_widget.geometry.patches import (
+    WIDE_COLUMNS,
+    Euclidean,
+    Measured,
+    Patch,
+    SparseEuclidean,
+    Stored,
+    WideEuclidean,
+)
 from cmpi_widget.geometry.pca import principal_components
 from cmpi_widget.geometry.preparation import COUNT_FIT_ROWS, components_for, fit_preparation
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
@@ -30,7 +42,8 @@ _ALIASES = {
     "minkowski": "euclidean",  # scipy's default is p=2
     "matching": "hamming",
 }
-_DENSE_COLUMNS = 256  # sparse rows this short are quicker to compare as dense ones
+_WELL_FILLED = 0.06  # sparse rows with this share of entries are quicker to compare as dense ones
+_GROWING = threading.Lock()
 
 
 def metric_name(metric: Metric) -> Metric:
@@ -85,6 +98,11 @@ class Space:
             self._compare = "euclidean"
         if self.metric in _ANGULAR and not (self._map or prepare or self.cloud.on_disk):
             _largest_entries(self.cloud.points, np.arange(len(self)), self.metric)
+        self._known: KnownDistances | None = None
+        squares = self._compare in ("euclidean", "sqeuclidean", *_ANGULAR)
+        columns = self.cloud.shape[1] if pca is None else pca
+        if squares and self.metric not in SPECTRAL and worth_keeping(len(cloud), columns):
+            self._known = KnownDistances(np.full(len(cloud), -1))
 
     def __len__(self) -> int:
         return len(self.cloud)
@@ -92,8 +110,28 @@ class Space:
     def restrict(self, rows: np.ndarray) -> Patch:
         """These increasing rows as a patch, whose positions are 0, 1, 2 and so on."""
         if self.metric == "precomputed":
-            return Stored(self.cloud, rows)
-        if self.prepared.is_sparse and self._map is None and self.cloud.shape[1] > _DENSE_COLUMNS:
+            return Stored(self.cloud.block, rows)
+        if self._known is None:
+            return self._direct(rows)
+        deque(self.measure(rows), 0)
+        return Stored(self._known.block, rows)
+
+    def measure(self, rows: np.ndarray, threads: int = 1) -> Iterator[float]:
+        """Do the slow part of `restrict`, if it has one, yielding the share that is done."""
+        while (known := self._known) is not None and (known.slots[rows] < 0).any():
+            grown = yield from known.grown(rows, self._source, threads)
+            with _GROWING:  # if another thread was quicker, its rows must stay
+                self._known = grown if self._known is known else self._known
+
+    def _source(self, rows: np.ndarray) -> tuple[Patch, np.ndarray]:
+        points = self.prepared.points
+        as_given = self._map is None and self._compare not in _ANGULAR and not self.prepared.on_disk
+        if as_given and isinstance(points, np.ndarray) and points.ndim == 2:
+            return self._patch(points, np.arange(len(self))), rows  # with no copy of them all
+        return self._direct(rows), np.arange(len(rows))
+
+    def _direct(self, rows: np.ndarray) -> Patch:
+        if self.prepared.is_sparse and self._map is None and self.cloud.shape[1] >= WIDE_COLUMNS:
             return self._patch(self.prepared.take_sparse(rows), rows)
         return self._patch(self._rows(rows), rows)
 
@@ -138,17 +176,24 @@ class Space:
 
     def _patch(self, points: Any, rows: np.ndarray) -> Patch:
         dense, metric = isinstance(points, np.ndarray), self._compare
+        kind: Any = Euclidean if points.shape[1] < WIDE_COLUMNS else WideEuclidean
+        kind = kind if dense or self._well_filled else SparseEuclidean
         if metric in _ANGULAR:
             # One minus the cosine is half the squared distance of the unit vectors.
             points = _unit_vectors(points, rows, metric)
-            half = (Euclidean if dense else SparseEuclidean)(points, np.sqrt(0.5), squared=True)
+            half = kind(points, np.sqrt(0.5), squared=True)
             return half if dense or metric == "cosine" else Measured(points, rows, metric)
         if metric not in ("euclidean", "sqeuclidean"):
             return Measured(points, rows, metric)
         if dense:
-            return Euclidean.of(points, metric == "sqeuclidean")
+            return kind.of(points, metric == "sqeuclidean")
         values = Euclidean.of(np.append(points.data, 0), metric == "sqeuclidean")
-        return SparseEuclidean(points / values.unit, values.unit, values.squared)
+        return kind(points / values.unit, values.unit, values.squared)
+
+    @cached_property
+    def _well_filled(self) -> bool:
+        some = self.prepared.take_sparse(np.arange(0, len(self), len(self) // 64 + 1))
+        return some.nnz >= _WELL_FILLED * math.prod(some.shape)
 
 
 def _largest_entries(points: Any, rows: np.ndarray, metric: Metric) -> np.ndarray:

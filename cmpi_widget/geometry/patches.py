@@ -6,18 +6,30 @@ whichever block it is asked for, because matching identifies edges across sample
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from cmpi_widget.geometry import euclidean
-from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry import euclidean, wide
 from cmpi_widget.geometry.gram import squared_distances, squared_norms
 from cmpi_widget.kernels.lanes import padded
 from cmpi_widget.kernels.stopping import interruptible_if
+
+WIDE_COLUMNS = 256
+_STEP_SECONDS = 0.08
+_SLAB_VALUES = 1 << 21
+
+
+def blank_table(n: int) -> np.ndarray:
+    """Zeros for the distances among n points, with room for the kernels' padding."""
+    return np.zeros((wide.whole_groups(n), wide.whole_groups(n) + wide.GROUP))
 
 
 class Patch(ABC):
@@ -53,6 +65,23 @@ class Patch(ABC):
         self.fill(out, 0, side, side)
         return euclidean.mirrored(out)
 
+    def tabulate(
+        self, table: np.ndarray, positions: np.ndarray, first: int, threads: int
+    ) -> Iterator[float]:
+        """Fill the upper triangle of a `blank_table` from column `first` on, in short steps.
+
+        Yields the share that is done.
+        """
+        n = len(positions)
+        step = min(max(math.isqrt(int(_STEP_SECONDS / self.seconds_per_distance)), 16), 1024)
+        borders = [*range(0, first, step), *range(first, n, step), n]
+        blocks = [slice(*ends) for ends in pairwise(borders)]
+        sides = [self.side(positions[block]) for block in blocks]
+        for j, across in enumerate(blocks):
+            for i, down in enumerate(blocks[: j + 1] if across.start >= first else ()):
+                yield (across.start**2 - first**2) / (n**2 - first**2)
+                self.fill(table[down.start :], across.start, sides[i], sides[j])
+
 
 @dataclass(frozen=True, eq=False)
 class Euclidean(Patch):
@@ -62,13 +91,13 @@ class Euclidean(Patch):
 
     @classmethod
     def of(cls, points: np.ndarray, squared: bool = False) -> Euclidean:
-        exponent = int(np.frexp(max(points.max(), -points.min()))[1])
+        exponent = int(np.frexp(max(float(points.max()), -float(points.min())))[1])
         if exponent > (500 if squared else 1000) or (squared and exponent < -450):
             raise ValueError(
                 f"The distances of values near 1e{exponent * 0.30103:.0f} are beyond the range of "
                 "floating point. Rescale the data."
             )
-        some = np.abs(points[:: len(points) // 32 + 1])
+        some = np.abs(points[:: len(points) // 32 + 1], dtype=float)
         usual = int(np.frexp(np.median(some[some > 0]))[1]) if some.any() else exponent
         if max(abs(exponent), abs(usual)) < 300:
             return cls(points, 1.0, squared)
@@ -95,6 +124,53 @@ class Euclidean(Patch):
 
     def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
         euclidean.fill(out, offset, a[0], b[1], self.unit, self.squared, a is b)
+
+
+@dataclass(frozen=True, eq=False)
+class WideEuclidean(Euclidean):
+    """Points of any real type, or well-filled sparse ones, which are made dense piece by piece."""
+
+    points: Any
+
+    @property
+    def seconds_per_distance(self) -> float:
+        return 3e-9 + 2.5e-11 * self.points.shape[1]
+
+    def side(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return positions, wide.panels(_dense(self.points[positions]))
+
+    def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
+        down, across = len(a[0]), len(b[0])
+        sums = np.zeros((wide.whole_groups(down), wide.whole_groups(across)))
+        wide.add_squares(sums, 0, a[1], b[1], self.points.shape[1], a is b, 0, 1)
+        self._lengths(sums[:down, :across], out[:down, offset : offset + across])
+
+    def tabulate(
+        self, table: np.ndarray, positions: np.ndarray, first: int, threads: int
+    ) -> Iterator[float]:
+        columns, n = self.points.shape[1], len(positions)
+        width = max(_SLAB_VALUES // n, 256)
+        with ThreadPoolExecutor(threads) as pool:
+            for start in range(0, columns, width):
+                yield start / columns
+                slab = _dense(self.points[:, start : start + width][positions])
+                a = wide.panels(slab)
+                b = wide.panels(slab[first:]) if first else a
+                add = partial(wide.add_squares, table, first, a, b, slab.shape[1], True)
+                list((pool.map if threads > 1 else map)(add, range(threads), [threads] * threads))
+        self._lengths(table[:n, first:n], table[:n, first:n])
+
+    def _lengths(self, sums: np.ndarray, out: np.ndarray) -> None:
+        if self.squared:
+            np.multiply(sums, self.unit * self.unit, out=out)
+            return
+        np.sqrt(sums, out=out)
+        if self.unit != 1:
+            out *= self.unit
+
+
+def _dense(points: Any) -> np.ndarray:
+    return points if isinstance(points, np.ndarray) else points.toarray()
 
 
 class _Blockwise(Patch):
@@ -126,9 +202,9 @@ class Tabulated(_Blockwise):
 
 @dataclass(frozen=True, eq=False)
 class Stored(_Blockwise):
-    """Rows of the user's distance matrix, read from it as they are needed."""
+    """Rows of a large matrix of distances, read from it as they are needed."""
 
-    cloud: Cloud
+    read: Callable[[np.ndarray, np.ndarray], np.ndarray]
     rows: np.ndarray
     seconds_per_distance = 1e-8
 
@@ -136,7 +212,7 @@ class Stored(_Blockwise):
         return Tabulated(self.block(positions, positions))
 
     def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return self.cloud.block(self.rows[a], self.rows[b])
+        return self.read(self.rows[a], self.rows[b])
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +237,7 @@ class Measured(_Blockwise):
     def block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist, pdist, squareform
 
-        x, y = (p if isinstance(p, np.ndarray) else p.toarray() for p in map(self._take, (a, b)))
+        x, y = _dense(self.points[a]), _dense(self.points[b])
         if a is b:
             block = squareform(pdist(x, self.metric))
         elif callable(self.metric) or self.metric == "jensenshannon":
@@ -180,9 +256,6 @@ class Measured(_Blockwise):
             )
         return np.maximum(block, 0, out=block)
 
-    def _take(self, positions: np.ndarray) -> Any:
-        return self.points[positions]
-
 
 @dataclass(frozen=True, eq=False)
 class SparseEuclidean(Patch):
@@ -200,11 +273,11 @@ class SparseEuclidean(Patch):
     def subset(self, positions: np.ndarray) -> Patch:
         return replace(self, points=self.points[positions])
 
-    def side(self, positions: np.ndarray) -> tuple[Any, np.ndarray]:
+    def side(self, positions: np.ndarray) -> tuple[Any, Any, np.ndarray]:
         points = self.points[positions]
-        return points, squared_norms(points)
+        return points, points.tocsc(), squared_norms(points)  # a product wants its columns
 
     def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
-        squares = squared_distances(a[0], b[0], a[1], b[1])
+        squares = squared_distances(a[0], b[1], a[2], b[2])
         block = squares * self.unit**2 if self.squared else np.sqrt(squares) * self.unit
         out[: len(block), offset : offset + block.shape[1]] = block
