@@ -89,4 +89,17 @@ const stills: JupyterFrontEndPlugin<void> = {
   },
 };
 
-export default [entries, stills];
+const keys: JupyterFrontEndPlugin<void> = {
+  id: "cmpi-widget:keys",
+  description: "Leaves the arrow keys to the Explorer's table and menus, which have the focus.",
+  autoStart: true,
+  activate: () =>
+    document.addEventListener("focusin", ({ target }) => {
+      const keyed = target instanceof Element && target.closest(".cmpi-table, .cmpi select");
+      if (keyed) {
+        keyed.setAttribute("data-lm-suppress-shortcuts", "true");
+      }
+    }),
+};
+
+export default [entries, stills, keys];
