@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from cmpi_widget.checks import name_list
-from cmpi_widget.files.keys import choose_key
+from cmpi_widget.files.choices import Choices
 from cmpi_widget.geometry.cloud import Cloud
 
 
@@ -44,41 +43,45 @@ def _shape(part: Any) -> tuple[int, ...]:
     return tuple(map(int, part.attrs.get("shape", ())))
 
 
-def _opened(part: Any) -> Any:
-    """A group of a file as the frame or sparse matrix that it encodes. A matrix stays unread."""
-    if hasattr(part, "shape"):
+def _frame(part: Any) -> Any:
+    """A frame that is in a file, read. Anything else stays as it is."""
+    if hasattr(part, "shape") or "column-order" not in part.attrs:
         return part
-    from anndata.io import read_elem, sparse_dataset
+    from anndata.io import read_elem
 
-    return read_elem(part) if "column-order" in part.attrs else sparse_dataset(part)
+    return read_elem(part)
 
 
 def from_parts(
     parts: dict[str, Any],
-    key: str | None,
-    wrap: Callable[[Any], Cloud],
-    reopen: Callable[[str], Cloud],
+    choices: Choices,
+    wrap: Callable[[Any, Choices], Cloud],
 ) -> Cloud:
-    """The array `key`, or else X, with the names of its rows and columns, and obs as labels."""
+    """The chosen array, or else X, with the names of its rows and columns, and obs as labels."""
     frames = ("obs", "var", "raw/var")
     shapes = {name: _shape(part) for name, part in parts.items() if name not in frames}
     shapes = {name: shape for name, shape in shapes.items() if len(shape) > 1}
-    name = choose_key(shapes, "X" if key is None and "X" in shapes else key)
-    cloud, obs = wrap(_opened(parts[name])), _opened(parts["obs"])
+    name = choices.choose_key(shapes, default="X")
+    # Gaps in a frame are left for the caller to find, as those in a matrix are.
+    cloud, obs = (
+        wrap(_frame(parts[name]), Choices(missing="drop", distances=False)),
+        _frame(parts["obs"]),
+    )
     if not name.startswith("obsm/"):
-        genes = _opened(parts["raw/var" if name == "raw/X" else "var"]).index
+        genes = _frame(parts["raw/var" if name == "raw/X" else "var"]).index
         cloud = replace(cloud, columns=list(map(str, genes)))
     labels = obs.reset_index(drop=True)
     if cloud.labels is not None:
         labels = labels.join(
             cloud.labels.drop(columns=[*labels, obs.index.name or "index"], errors="ignore")
         )
+    keys: Any = dict.fromkeys(shapes)  # `with_arrays` gives each its reader
     others = [other for other in shapes if other != name]
     note = f"Read from the array {name!r}. The key option chooses another: {name_list(others)}."
     return replace(
         cloud,
         labels=labels if labels.shape[1] else None,
         row_names=obs.index,
-        arrays={other: partial(reopen, other) for other in shapes},
+        arrays=keys,
         notes=(note, *cloud.notes) if others else cloud.notes,
     )

@@ -96,3 +96,19 @@ def to_numbers(texts: pa.Array, mark: str) -> np.ndarray | None:
     for written, meant in ((f"[{mark}]", "."), ("−", "-"), ("[dD]", "e")):
         texts = pc.replace_substring_regex(texts, written, meant)
     return np.asarray(texts.cast(pa.float64()))
+
+
+def unreadable(texts: pa.Array, numbers: np.ndarray) -> np.ndarray:
+    """Which cells are neither numbers nor spelled as missing."""
+    return np.isnan(numbers) & ~_matches(texts, _MISSING)
+
+
+def are_classes(texts: pa.Array, numbers: np.ndarray, named_so: bool) -> bool:
+    """Whether a column is a few classes, like 0.5uM and 2uM, or 1 to 22 and X, and not mistyped."""
+    odd, plain = unreadable(texts, numbers), numbers[~np.isnan(numbers)]
+    if not odd.any() or named_so:
+        return bool(odd.any())
+    distinct = len(pc.unique(texts))
+    recurring = odd.sum() >= 2 * len(pc.unique(texts.filter(odd)))
+    few = not plain.size or (distinct <= 100 and (plain == np.rint(plain)).all())
+    return bool(recurring and few and 2 * distinct <= len(texts))

@@ -4,23 +4,22 @@ import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cmpi_widget.files.annotated import from_parts, parts_in_file
-from cmpi_widget.files.forms import from_anndata, is_table, wrap
-from cmpi_widget.files.keys import choose_key
+from cmpi_widget.files.choices import Choices
+from cmpi_widget.files.forms import is_table, wrap
 from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.stores import SparseRows, Transposed
+from cmpi_widget.geometry.stores import InFile, SparseRows, Transposed, is_on_disk
 
-# Up to this size an array is loaded, so that it is checked whole and its file is not held open.
+# Up to this size an array is loaded, so that it is checked whole and needs its file no more.
 LOAD_BYTES = 64 << 20
 
 
-def read_npz(path: Path, key: str | None) -> Any:
+def read_npz(path: Path, choices: Choices) -> Any:
     with np.load(path) as archive:
         if {"format", "shape", "data"} <= set(archive):
             from scipy.sparse import load_npz
@@ -34,15 +33,15 @@ def read_npz(path: Path, key: str | None) -> Any:
                 arrays[name] = archive[name]
             except ValueError:  # pickled objects, which could run code
                 continue
-    return _pick(arrays, key)
+    return _pick(arrays, choices)
 
 
-def read_mat(path: Path, key: str | None) -> Any:
+def read_mat(path: Path, choices: Choices) -> Any:
     from scipy.io import loadmat, matlab
 
     if matlab.matfile_version(path)[0] == 2:
-        return read_hdf5(path, key)
-    return _pick(dict(_fields(loadmat(path, simplify_cells=True, spmatrix=False))), key)
+        return read_hdf5(path, choices)
+    return _pick(dict(_fields(loadmat(path, simplify_cells=True, spmatrix=False))), choices)
 
 
 def _fields(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -53,47 +52,52 @@ def _fields(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield prefix + name, value
 
 
-def read_hdf5(path: Path, key: str | None) -> Any:
+def read_hdf5(path: Path, choices: Choices) -> Any:
     import h5py
 
-    # The file closes when the last of its arrays is dropped.
-    return _read_group(h5py.File(path, "r"), key, path)
+    with h5py.File(path, "r") as root:
+        if path.suffix.lower() != ".h5ad" or "obs" not in root or not hasattr(root["obs"], "dtype"):
+            return _read_group(root, choices)
+    from anndata import read_h5ad
+
+    with warnings.catch_warnings(action="ignore"):  # they ask to save this old file again
+        return wrap(read_h5ad(path), choices)
 
 
-def read_zarr(path: Path, key: str | None) -> Any:
+def read_zarr(path: Path, choices: Choices) -> Any:
     try:
         import zarr
     except ImportError:
         raise ValueError("Reading Zarr needs another package: pip install zarr") from None
     root = zarr.open(path, mode="r")
-    return _loaded(root) if hasattr(root, "shape") else _read_group(root, key, path)
+    return _loaded(root) if hasattr(root, "shape") else _read_group(root, choices)
 
 
-def _read_group(root: Any, key: str | None, path: Path) -> Any:
+def read_mtx(path: Path, choices: Choices) -> Cloud:
+    """A sparse matrix, with the names of genes and cells if 10x Genomics' lists lie beside it."""
+    import pandas as pd
+    from scipy.io import mmread
+
+    cloud, prefix = wrap(mmread(path, spmatrix=False)), path.name.partition("matrix.mtx")[0]
+    lists = [
+        pd.read_csv(beside, sep="\t", header=None, dtype=str, na_filter=False)
+        for name in ("features.tsv", "genes.tsv", "barcodes.tsv")
+        for packing in ("", ".gz")
+        if (beside := path.with_name(prefix + name + packing)).exists()
+    ]
+    if len(lists) < 2 or (len(lists[0]), len(lists[-1])) != cloud.shape:
+        return cloud
+    choices.transpose = choices.transpose is not False
+    genes = pd.Index(lists[0].iloc[:, :2].iloc[:, -1])
+    return replace(cloud, columns=list(lists[-1][0]), row_names=genes)
+
+
+def _read_group(root: Any, choices: Choices) -> Any:
     if "obs" in root and "column-order" in root["obs"].attrs:
-        reopen = partial(read_zarr if path.is_dir() else read_hdf5, path)
-        return from_parts(parts_in_file(root), key, lambda array: wrap(_loaded(array)), reopen)
-    if "obs" in root and path.suffix.lower() == ".h5ad":  # from before anndata 0.7
-        from anndata import read_h5ad
-
-        with warnings.catch_warnings(action="ignore"):  # they ask the user to save it again
-            return from_anndata(read_h5ad(path), key)
-    arrays = dict(_arrays(root))
-    cloud = _pick(arrays, key)
-    for name, array in arrays.items():
-        if (
-            isinstance(array, SparseRows)
-            and "barcodes" in root[name]
-            and array.shape == cloud.shape
-        ):
-            import pandas as pd
-
-            group = root[name]
-            genes = _vector(group["features/name" if "features" in group else "gene_names"])
-            cloud = replace(
-                cloud, columns=list(genes), row_names=pd.Index(_vector(group["barcodes"]))
-            )
-    return cloud
+        parts = parts_in_file(root)
+        return from_parts(parts, choices, lambda part, inner: wrap(_loaded(part), inner))
+    nodes = dict(_nodes(root))
+    return _pick({name: _array(node) for name, node in nodes.items()}, choices, nodes)
 
 
 def _attribute(node: Any, name: str) -> Any:
@@ -101,16 +105,16 @@ def _attribute(node: Any, name: str) -> Any:
     return value.decode() if isinstance(value, bytes) else value
 
 
-def _arrays(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every array below a group, unread, with a row per point."""
+def _nodes(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every array below a group, unread."""
     for name in group:
         node = group.get(name)
         if node is None or name.startswith("#") or prefix.count("/") > 16:
             continue
-        if (array := _array(node)) is not None:
-            yield prefix + name, array
+        if _array(node) is not None:
+            yield prefix + name, node
         elif not hasattr(node, "dtype"):
-            yield from _arrays(node, f"{prefix}{name}/")
+            yield from _nodes(node, f"{prefix}{name}/")
 
 
 def _array(node: Any) -> Any:
@@ -129,9 +133,8 @@ def _array(node: Any) -> Any:
         starts = node["jc"][:]
         shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
         return csc_array((node["data"][:], node["ir"][:], starts), shape=shape)
-    if "indptr" in node and "shape" in node:  # 10x Genomics: compressed columns, one for each cell
-        genes, cells = map(int, node["shape"][:])
-        return SparseRows(node, (cells, genes))
+    if "indptr" in node and "shape" in node:
+        return SparseRows(node)
     if "indptr" in node:
         from anndata.io import sparse_dataset
 
@@ -139,22 +142,22 @@ def _array(node: Any) -> Any:
     return None
 
 
-def _loaded(array: Any) -> Any:
-    if isinstance(array, np.ndarray) or hasattr(array, "tocsr") or is_table(array):
+def _loaded(node: Any) -> Any:
+    """A small array in memory, or a large one as a store of rows. A CSC matrix has none to pick."""
+    array = _array(node) if hasattr(node, "attrs") and not is_table(node) else node
+    if not is_on_disk(array):
         return array
-    if hasattr(array, "to_memory"):  # anndata's sparse matrix; a CSC one has no rows to pick
-        small = array.group["data"].shape[0] * (array.dtype.itemsize + 4) <= LOAD_BYTES
-        if not small and array.format == "csr":
-            return array
-        matrix = array.to_memory()
-        matrix.check_format()  # scipy's kernels trust the indices
-        return matrix
-    dense = math.prod(array.shape) * array.dtype.itemsize
-    size = array.nbytes if isinstance(array, SparseRows) else dense
-    return array[:] if size <= LOAD_BYTES else array
+    values = array.group["data"] if hasattr(array, "group") else array
+    large = math.prod(values.shape) * array.dtype.itemsize > LOAD_BYTES
+    if large and getattr(array, "format", None) != "csc":
+        return InFile(node, _array) if hasattr(node, "file") else array
+    array = array[:]
+    if hasattr(array, "check_format"):
+        array.check_format()  # scipy's kernels trust the indices
+    return array
 
 
-def _pick(arrays: dict[str, Any], key: str | None) -> Any:
+def _pick(arrays: dict[str, Any], choices: Choices, nodes: dict[str, Any] | None = None) -> Any:
     """The chosen matrix, with the vectors of its length as labels; or a table of the vectors."""
     shapes = {
         name: tuple(array.shape)
@@ -166,32 +169,29 @@ def _pick(arrays: dict[str, Any], key: str | None) -> Any:
         for name, array in arrays.items()
         if len(array.shape) == 1 and name not in shapes
     }
-    if key is None:
+    if (key := choices.key) is None:
         shapes = {name: shape for name, shape in shapes.items() if 1 not in shape[:2]} or shapes
         if not shapes and len(vectors) > 1 and len({v.shape for v in vectors.values()}) == 1:
             return {name: _vector(vector) for name, vector in vectors.items()}
     elif key in vectors:
         return {key: _vector(vectors[key])}
-    name = choose_key(shapes, key)
-    array = _loaded(arrays[name])
-    if array.dtype.names:
+    import pandas as pd
+
+    name = choices.choose_key(shapes)
+    node = (nodes or arrays)[name]
+    if (array := _loaded(node)).dtype.names:
         return array[:]
-    folder = name.rpartition("/")[0]
+    cloud, folder = wrap(array), name.rpartition("/")[0]
     beside = {
-        other.rpartition("/")[2]: vector
+        other.rpartition("/")[2]: _vector(vector)
         for other, vector in vectors.items()
         if vector.shape[0] == array.shape[0] and other.rpartition("/")[0] == folder
     }
-    return _cloud(array, name if len(arrays) > 1 else None, beside)
-
-
-def _cloud(array: Any, name: str | None, labels: dict[str, Any]) -> Cloud:
-    cloud = replace(wrap(array), notes=(f"Read from the array {name!r}.",) if name else ())
-    if not labels:
-        return cloud
-    from cmpi_widget.files.tables import label_frame
-
-    return replace(cloud, labels=label_frame([(k, _vector(v)) for k, v in labels.items()]))
+    if isinstance(arrays[name], SparseRows) and "barcodes" in node:
+        genes = _vector(node["features/name" if "features" in node else "gene_names"])
+        cloud = replace(cloud, columns=list(genes), row_names=pd.Index(_vector(node["barcodes"])))
+    notes = (f"Read from the array {name!r}.",) * (len(arrays) > 1)
+    return replace(cloud, labels=pd.DataFrame(beside) if beside else None, notes=notes)
 
 
 def _vector(node: Any) -> Any:

@@ -1,119 +1,89 @@
 """Data frames of pandas, polars and Arrow, and arrays of records or text, as a `Table`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from cmpi_widget.files import cells
-from cmpi_widget.files.tables import Column, Table, to_cloud
-from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.files.choices import Choices
+from cmpi_widget.files.tables import Table
 
 
-def from_frame(
-    frame: Any, columns: Sequence[Column] | None = None, labels: Sequence[Column] = ()
-) -> Cloud:
-    return to_cloud(frame if isinstance(frame, Table) else _frame_table(frame), columns, labels)
-
-
-def _frame_table(frame: Any) -> Table:
-    if type(frame).__module__.startswith("polars"):
-        frame = (frame.to_frame() if hasattr(frame, "to_frame") else frame).to_arrow()
-    if isinstance(frame, pa.Table):
-        metadata = frame.schema.pandas_metadata or {}
-        index = [name for name in metadata.get("index_columns", ()) if isinstance(name, str)]
-        return _table(list(zip(frame.column_names, frame.columns, strict=True)), index)
-    return _pandas_table(frame)
-
-
-def _pandas_table(data: Any) -> Table:
-    import pandas as pd
-
-    if isinstance(data, np.ndarray) and data.dtype.names:
-        data = {
-            name: list(data[name]) if data[name].ndim > 1 else data[name]
-            for name in data.dtype.names
-        }
+def frame_table(data: Any, choices: Choices) -> Table:
+    if hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        data = {k: list(data[k]) if data[k].ndim > 1 else data[k] for k in data.dtype.names}
     frame = pd.DataFrame(data)
-    names = [" ".join(map(str, name if isinstance(name, tuple) else [name])) for name in frame]
-    unnamed = isinstance(frame.columns, pd.RangeIndex)
     counted = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    index_names = [] if counted else [str(name or "index") for name in frame.index.names]
+    named = not (counted and isinstance(frame.columns, pd.RangeIndex))
+    names = [" ".join(map(str, name if isinstance(name, tuple) else [name])) for name in frame]
+    frame = frame.copy(deep=False)
+    frame.columns = names
 
-    kinds = set(frame.dtypes)
+    kinds, matrix = set(frame.dtypes), None
     if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "iuf":
-        matrix = frame.to_numpy()
-        table = Table(names, list(matrix.T), matrix=matrix, in_matrix=range(len(names)))
+        columns = list((matrix := frame.to_numpy()).T)
     else:
-        table = _table(
-            list(zip(names, (_arrow(values) for _, values in frame.items()), strict=True))
-        )
-    table.row_names = frame.index
-    if unnamed and counted and len(table.columns) == len(names):
-        table.names = None
-    for level, name in enumerate(index_names):
-        values = pd.Series(frame.index.get_level_values(level))
-        table.index.add(len(table.columns))
-        table.names = [*(table.names or ()), name]
-        table.columns = [*table.columns, _column(_arrow(values))]
-    return table
+        frame = _spread_vectors(frame, choices)
+        columns = [_column(values) for _, values in frame.items()]
+    if not counted:
+        levels = frame.index.to_frame(name=range(frame.index.nlevels))
+        levels.columns = [str(name or "index") for name in frame.index.names]
+        frame = pd.concat([frame, levels], axis=1)
+    index = range(len(columns), frame.shape[1])
+    columns += [frame.iloc[:, j].array for j in index]
+    texts = (column[:200].to_pylist() for column in columns if isinstance(column, pa.Array))
+    decimal = choices.decimal or cells.decimal_mark(cell for text in texts for cell in text)
+    headings = list(frame) if named or len(columns) > len(names) else None
+    return Table(headings, columns, set(index), decimal, frame=frame, matrix=matrix)
 
 
-def _arrow(series: Any) -> Any:
+def _column(series: Any) -> Any:
+    """Numbers as an array, text as Arrow's, and labels of any other type as they are."""
     if hasattr(series, "sparse"):
         series = series.sparse.to_dense()
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biufc":
         return series.to_numpy()
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # a mixture, such as one word among numbers
-        return pa.array([str(value) for value in series])
+    kind = pd.api.types.infer_dtype(series)
+    if kind in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return series.to_numpy(np.float64, na_value=np.nan)
+    if kind == "boolean" and not series.hasnans:
+        return series.to_numpy(bool)
+    if kind in ("string", "mixed", "mixed-integer", "empty"):  # also one word among numbers
+        return cells.trimmed(pa.array(list(map(str, series.to_numpy(object, na_value="")))))
+    return series.array
 
 
-def _table(named: list[tuple[str, Any]], index: Any = ()) -> Table:
-    names, columns = [], []
-    for name, values in named:
-        if (vectors := _vectors(name, values)) is None:
-            names.append(name)
-            columns.append(_column(values))
-        else:
-            names += [f"{name}[{k}]" for k in range(vectors.shape[1])]
-            columns += list(vectors.T)
-    texts = [column for column in columns if getattr(column, "type", None) == pa.large_string()]
-    decimal = cells.decimal_mark(cell for column in texts for cell in column[:200].to_pylist())
-    return Table(names, columns, {j for j, name in enumerate(names) if name in index}, decimal)
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-
-
-def _column(values: Any) -> Any:
-    if isinstance(values, np.ndarray):
-        return values
-    if pa.types.is_decimal(values.type):
-        values = values.cast(pa.float64())
-    if _is_number(values.type) or (values.type == pa.bool_() and not values.null_count):
-        return np.asarray(values)  # a null becomes NaN
-    if values.type in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-        return cells.trimmed(values)
-    return values
-
-
-def _vectors(name: str, values: Any) -> np.ndarray | None:
-    """A column that holds a vector in each cell, as embeddings are saved, as a matrix."""
-    if isinstance(values, np.ndarray) or not hasattr(values.type, "value_field") or not len(values):
-        return None
-    if not pa.types.is_floating(values.type.value_type):
-        return None
-    import pyarrow.compute as pc
-
-    lengths = np.asarray(pc.list_value_length(values).fill_null(0))
-    if (lengths != lengths[0]).any():
-        row = np.argmax(lengths != lengths[0])
-        raise ValueError(
-            f"Column {name!r} has {lengths[0]} numbers at row 0 but {lengths[row]} at row {row}. "
-            "Give every point the same number of coordinates."
+def _spread_vectors(frame: Any, choices: Choices) -> Any:
+    """A column with a vector in each cell, as embeddings are saved, becomes one for each entry."""
+    pieces = []
+    for name, values in frame.items():
+        filled = values.dropna() if values.dtype.kind == "O" else values.iloc[:0]
+        first = filled.iloc[0] if len(filled) else None
+        kind = np.asarray(
+            next(iter(first), "") if isinstance(first, list | tuple | np.ndarray) else ""
         )
-    return np.asarray(pc.list_flatten(values)).reshape(len(values), -1)
+        wanted = name not in (*choices.labels, *choices.ignore) and name in (
+            choices.columns or [name]
+        )
+        if (
+            wanted
+            and not kind.ndim
+            and kind.dtype.kind in ("f" if isinstance(first, tuple) else "iuf")
+        ):
+            lengths = np.array([np.size(cell) for cell in filled])
+            if (lengths == lengths[0]).all():
+                matrix = np.full((len(values), lengths[0]), np.nan)
+                matrix[values.notna()] = filled.tolist()
+                names = [f"{name}[{k}]" for k in range(lengths[0])]
+                values = pd.DataFrame(matrix, frame.index, names)
+            elif kind.dtype.kind == "f":
+                raise ValueError(
+                    f"Column {name!r} has {lengths.min()} numbers in one row but {lengths.max()} "
+                    "in another. Give every point as many, or name it in the labels option."
+                )
+        pieces.append(values)
+    return pd.concat(pieces, axis=1) if any(piece.ndim > 1 for piece in pieces) else frame

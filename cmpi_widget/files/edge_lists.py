@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from cmpi_widget.files.choices import positions
 from cmpi_widget.files.vertices import canonical, public_vertices
 
 VERTICES_FROM_EDGES = "vertices_from_edges"  # marks a graph whose vertices are not public
@@ -91,8 +92,6 @@ def _named_ends(names: list[Any]) -> list[Any] | None:
 
 
 def _pick(frame: Any, columns: Sequence[Any]) -> Any:
-    from cmpi_widget.files.tables import positions
-
     if isinstance(columns, str) or len(columns) != 2:
         raise ValueError(f"columns must name the two ends of an edge, not {columns!r}.")
     names = list(map(str, frame.columns))

@@ -1,55 +1,75 @@
 """Arrays, frames, sparse matrices and AnnData in the form of a cloud."""
 
-import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cmpi_widget.files.annotated import from_parts, is_anndata, parts_in_memory
+from cmpi_widget.files.choices import Choices
 from cmpi_widget.geometry import validity as checks
-from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points, is_on_disk
+from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points
+from cmpi_widget.geometry.stores import Part, is_on_disk
 
 
 def checked(X: Any, *, precomputed: bool | None = False) -> Cloud:
-    """What `as_cloud` does with anything but a path."""
-    cloud = X if isinstance(X, Cloud) else wrap(X, condensed=bool(precomputed))
-    if precomputed:
-        return as_distances(cloud)
-    if precomputed is not None:
+    """What `as_cloud` does with anything but a path. A cloud may be made by hand, so it is too."""
+    cloud = wrap(X, Choices(distances=precomputed or None))
+    if precomputed is False:
         as_points(cloud)
-    if cloud is not X and not cloud.on_disk:
+    if cloud.network:
+        return cloud
+    square = cloud.is_distance_matrix and not cloud.on_disk
+    if precomputed or cloud.precomputed or (square and np.isnan(cloud.points).any()):
+        from cmpi_widget.files.distances import as_matrix
+
+        mended = as_distances(replace(as_matrix(cloud), precomputed=False))
+        return cloud if cloud.precomputed and mended.points is cloud.points else mended
+    if not cloud.on_disk:
         cloud.check_whole()
     return cloud
 
 
-def wrap(X: Any, *, condensed: bool = False) -> Cloud:
-    """Give X the form of a cloud, without looking at its values."""
+def _rewrapped(cloud: Cloud) -> Cloud:
+    if not cloud.network and (inner := wrap(cloud.points)).points is not cloud.points:
+        given = {k: v for k, v in vars(cloud).items() if hasattr(v, "shape") or v}
+        cloud = replace(inner, **given | {"points": inner.points})
+    sizes = {"columns": cloud.shape[1], "labels": len(cloud), "row_names": len(cloud)}
+    for name, size in sizes.items():
+        if (value := getattr(cloud, name)) is not None and len(value) != size:
+            raise ValueError(f"The cloud's {name} have length {len(value)}, but need {size}.")
+    return cloud
+
+
+def wrap(X: Any, choices: Choices | None = None) -> Cloud:
+    """Give X the form of a cloud. Only a table's values are looked at."""
+    choices = choices or Choices()
+    if isinstance(X, Cloud):
+        return _rewrapped(X)
     if hasattr(X, "as_points"):
         X = X.as_points()
     if is_anndata(X):
-        return from_anndata(X)
+        return with_arrays(from_parts(parts_in_memory(X), choices, wrap), partial(wrap, X))
     if hasattr(X, "tocsr"):
         return _from_array(X.tocsr())
-    if is_table(X) and not _is_masked(X):
-        from cmpi_widget.files.data_frames import from_frame
+    if not is_table(X) and not (is_on_disk(X) and hasattr(X, "dtype")):
+        X = checks.to_array(X)
+    if isinstance(X, np.ma.MaskedArray):
+        if np.count_nonzero(X.mask) and (choices.missing != "drop" or is_table(X)):
+            position = tuple(np.argwhere(X.mask)[0].tolist())
+            raise ValueError(
+                f"The data has masked values, the first at {position}. {checks.DROP_GAPS}"
+            )
+        X = np.where(X.mask, np.nan, X.data) if np.count_nonzero(X.mask) else X.data
+    if is_table(X):
+        from cmpi_widget.files.data_frames import frame_table
+        from cmpi_widget.files.tables import Table, to_cloud
 
-        return from_frame(X)
-    if _is_masked(X):
-        position = tuple(np.argwhere(np.ma.getmaskarray(np.ma.asarray(X)))[0].tolist())
-        raise ValueError(
-            f"The data has masked values, the first at {position}. Drop those rows with "
-            "np.ma.compress_rows(X), or fill them in with X.filled(value)."
-        )
-    if not (is_on_disk(X) and hasattr(X, "dtype")) or isinstance(X, np.ma.MaskedArray):
-        X = _to_array(X)
-        if is_table(X):
-            return wrap(X)
-    if condensed and len(X.shape) == 1 and math.isqrt(8 * len(X) + 1) ** 2 == 8 * len(X) + 1:
-        from scipy.spatial.distance import squareform
-
-        X = squareform(X)
-    return _from_array(X)
+        choices.table = X if isinstance(X, Table) else frame_table(X, choices)
+        return to_cloud(choices.table, choices)
+    return _from_array(X[:][:, None] if len(X.shape) == 1 and choices.distances else X)
 
 
 def is_table(X: Any) -> bool:
@@ -61,27 +81,6 @@ def is_table(X: Any) -> bool:
         and kind.__name__ in ("DataFrame", "Series", "Table")
         for kind in type(X).__mro__
     )
-
-
-def _is_masked(X: Any) -> bool:
-    if isinstance(X, list | tuple):
-        return any(isinstance(row, np.ma.MaskedArray) and _is_masked(row) for row in X)
-    return isinstance(X, np.ma.MaskedArray) and bool(np.count_nonzero(X.mask))
-
-
-def _to_array(X: Any) -> np.ndarray:
-    try:
-        array = np.asarray(X)
-    except ValueError as error:
-        raise ValueError(
-            "The rows have different lengths. Give every point the same number of coordinates."
-        ) from error
-    if array.ndim == 0:
-        raise TypeError(
-            f"Expected an array, a table or a file name, with a row per point; got "
-            f"{type(X).__name__}."
-        )
-    return array
 
 
 def _from_array(X: Any) -> Cloud:
@@ -100,5 +99,47 @@ def _from_array(X: Any) -> Cloud:
     return Cloud(X, image_shape=image_shape)
 
 
-def from_anndata(data: Any, key: str | None = None) -> Cloud:
-    return from_parts(parts_in_memory(data), key, wrap, partial(from_anndata, data))
+def with_arrays(cloud: Cloud, reopen: Callable[[Choices], Cloud]) -> Cloud:
+    """The cloud with a way to each of its AnnData's arrays."""
+    other = partial(_other_array, reopen, cloud.row_names, rows=None)
+    return replace(cloud, arrays={key: partial(other, key) for key in cloud.arrays})
+
+
+def _other_array(reopen: Callable[[Choices], Cloud], names: Any, key: str, rows: Any) -> Cloud:
+    cloud = with_arrays(reopen(Choices(key)), reopen)
+    if not names.equals(cloud.row_names):
+        raise ValueError("The AnnData's rows have changed since it was read. Read it again.")
+    cloud = replace(cloud if rows is None else _only_rows(cloud, rows), choices={"key": key})
+    return checked(cloud, precomputed=None)
+
+
+def without_gaps(cloud: Cloud) -> Cloud:
+    """The rows that have no NaN. They keep their names, or else their old numbers as names."""
+    gaps = np.zeros(len(cloud), bool)
+    for rows, block in cloud.unchecked_chunks():
+        if cloud.is_sparse:
+            gaps[rows.start + (block := block.tocoo()).row[np.isnan(block.data)]] = True
+        else:
+            gaps[rows.start : rows.stop] = np.isnan(block).reshape(len(rows), -1).any(axis=1)
+    if gaps.all():
+        raise ValueError("Every row has a gap. Name the emptiest columns in the ignore option.")
+    if not gaps.any():
+        return cloud
+    note = f"Left out {gaps.sum():,} of {len(cloud):,} rows, which have missing values."
+    return replace(_only_rows(cloud, np.flatnonzero(~gaps)), notes=(*cloud.notes, note))
+
+
+def _only_rows(cloud: Any, rows: np.ndarray) -> Cloud:
+    import pandas as pd
+
+    def narrowed(other: partial) -> partial:
+        before = other.keywords["rows"]
+        return partial(other, rows=rows if before is None else before[rows])
+
+    return replace(
+        cloud,
+        points=Part(cloud.points, rows) if cloud.on_disk else cloud.points[rows],
+        labels=None if cloud.labels is None else cloud.labels.iloc[rows].reset_index(drop=True),
+        row_names=pd.Index(rows) if cloud.row_names is None else cloud.row_names[rows],
+        arrays={key: narrowed(other) for key, other in cloud.arrays.items()},
+    )

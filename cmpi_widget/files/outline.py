@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from cmpi_widget.files import cells
+from cmpi_widget.geometry.cloud import Doubt
 
 Row = list[str]
 
@@ -22,11 +23,13 @@ class Outline:
     numeric: list[bool]  # for each column, whether it seems to hold numbers
     names: list[str] | None
     notes: list[str]
+    mirrored: bool  # whether the first column repeats the names, as in a matrix of distances
 
     @property
     def index(self) -> set[int]:
         """First columns with no name, beside columns with names, are what pandas and R write."""
-        return set(range(next((j for j, name in enumerate(self.names or ()) if name), 0)))
+        named = (j for j, name in enumerate(self.names or ()) if name)
+        return set(range(next(named, 0) or self.mirrored))
 
 
 def usual_rows(rows: list[Row]) -> list[Row]:
@@ -55,19 +58,19 @@ def find_outline(rows: list[Row], header: bool | None) -> Outline:
     if not any(numeric):
         numeric = [any(map(cells.is_numeral, column)) for column in zip(*voters, strict=True)]
     start = _first_data_row(rows, numeric)
-    if rows[0] in (["OFF"], ["nOFF"]):
-        start = max(start, 2)  # the second line of an OFF file counts its vertices and faces
     _refuse_second_table(rows[:start])
     heading = _best_heading(rows[:start], voters, numeric)
-    notes = []
+    notes: list[str] = []
     if heading is None and header is not False:
         body = [row for row in rows[start + 1 : start + 2 * _VOTERS] if len(row) == len(numeric)]
         if header or _is_numeric_heading(rows[start], body, numeric):
             heading, start = start, start + 1
             if not header:
                 notes.append(
-                    "The first row is taken as column names, although it holds numbers. If it is "
-                    "a point, turn the header option off."
+                    Doubt(
+                        "The first row is taken as column names, although it holds numbers. If it "
+                        "is a point, turn the header option off."
+                    )
                 )
     elif heading is not None and header is False and not _COMMENT.match(rows[heading][0]):
         start = heading
@@ -86,7 +89,12 @@ def find_outline(rows: list[Row], header: bool | None) -> Outline:
         more = f" and {len(skipped) - 1} more" if len(skipped) > 1 else ""
         notes.append(f"Skipped above the data: the row {skipped[0][:60]!r}{more}.")
     names = None if heading is None else _names(rows[heading], voters)
-    return Outline(start, numeric, names, notes)
+    return Outline(start, numeric, names, notes, _is_mirrored(names or [], rows[start:]))
+
+
+def _is_mirrored(names: Row, body: list[Row]) -> bool:
+    pairs = list(zip(names[1:], filter(any, body), strict=False))
+    return len(pairs) > 2 and all(name == row[0] for name, row in pairs)
 
 
 def _refuse_second_table(above: list[Row]) -> None:
@@ -146,8 +154,12 @@ def _names(row: Row, voters: list[Row]) -> list[str] | None:
     width = len(voters[0])
     if row and _COMMENT.match(row[0]) and (row[0].strip("#%/") or len(row) > width):
         first = row[0].lstrip("#%/ ")
-        row = [first, *row[1:]] if first else row[1:]
+        row = [first, *row[1:]] if first.strip("!") else row[1:]
+        if len(row) > width:  # as in: # Columns: Time (ps) u v
+            row = re.findall(r"\S+(?: [(\[].*?[)\]])?", " ".join(row).rpartition(":")[2])
         return row if len(row) == width else None
+    if len(row) > width and not any(row[width:]):
+        return row[:width]
     if len(row) == width - 1 and not any(voter[-1] for voter in voters):
         return [*row, ""]
     if len(row) == width - 1 > 1 and _starts_with_row_names(voters):
@@ -179,23 +191,28 @@ def _is_numeric_heading(row: Row, body: list[Row], numeric: list[bool]) -> bool:
     """Whether a first row of numbers names the columns: pandas' 0, 1, 2, years, wavelengths."""
     if not body or len(row) != len(numeric):
         return False
-    corner = not cells.is_numeral(row[0])
+    if not cells.is_numeral(row[0]) and _is_mirrored(row, body):
+        return True
     if not row[0] and all(cells.is_whole(other[0]) or not numeric[0] for other in body):
         return all(row[1:]) and all(other[0] for other in body)
-    mask = [is_numeric and not (j == 0 and corner) for j, is_numeric in enumerate(numeric)]
+    mask = [bool(known and cells.is_numeral(c)) for c, known in zip(row, numeric, strict=True)]
     first, *others = (_values(each, mask) for each in [row, *body])
-    if len(first) < 2 or not _increases(first):
-        return False
-    if first[0] == others[0][1] == "0" and first[1] == others[0][0]:
+    if len(first) < 2 or (first[0] == others[0][1] == "0" and first[1] == others[0][0]):
         return False  # the corner of a distance matrix
-    if all(map(cells.is_whole, first)):
+    if all(map(cells.is_whole, first)) and len({*first}) == len(first):
         below = [cell for other in others for cell in other]
         counts = first == [str(k) for k in range(len(first))]
         if 4 * sum(map(bool, map(cells.is_whole, below))) < len(below):
-            return counts or len(first) >= 3
-        if counts and len(first) >= 3 and not any(map(_increases, others[:1])):
+            return counts or len(first) >= (3 if _increases(first) else 5)
+        if counts and len(first) >= 3 and not _increases(others[0]):
             return True
-    return len(first) >= 10 and not any(map(_increases, others))
+        # Identifiers, such as genes' numbers, have more digits than any count below them.
+        longer = [
+            len(name) > max(map(len, rest)) for name, *rest in zip(first, *others, strict=True)
+        ]
+        if len(first) >= 5 and len(others) >= 5 and sum(longer) > 0.7 * len(first):
+            return True
+    return len(first) >= 10 and _increases(first) and not any(map(_increases, others))
 
 
 def _increases(row: Row) -> bool:

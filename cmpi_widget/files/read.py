@@ -1,21 +1,24 @@
 """`read`: a file of any supported format, as a checked cloud."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from cmpi_widget.files import containers
-from cmpi_widget.files.forms import checked, from_anndata, is_table, wrap
-from cmpi_widget.files.keys import SeveralArrays
-from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.stores import Columns, Transposed
+from cmpi_widget.files.annotated import is_anndata
+from cmpi_widget.files.choices import READ_OPTIONS, Choices, SeveralArrays
+from cmpi_widget.files.formats import ELSEWHERE
+from cmpi_widget.files.forms import checked, is_table, with_arrays, without_gaps, wrap
+from cmpi_widget.geometry.cloud import Cloud, Doubt
+from cmpi_widget.geometry.stores import Part, Transposed
 
-__all__ = ["SUFFIXES", "SeveralArrays", "read"]
+__all__ = ["READ_OPTIONS", "SUFFIXES", "SeveralArrays", "read"]
 
 _CONTAINERS = {
     ".npz": containers.read_npz,
@@ -31,15 +34,8 @@ SUFFIXES = (
     *(".npy", ".parquet", ".pq", ".feather", ".mtx", ".mtx.gz", *_CONTAINERS, *_WORKBOOKS, *_TEXT),
     *(table + packing for table in (".csv", ".tsv", ".txt") for packing in _COMPRESSED),
 )
-_ELSEWHERE = {
-    ".cmpi": "This is a saved result. Open it with load, or with `cmpi lab`.",
-    **dict.fromkeys(
-        (".pkl", ".pickle", ".pt", ".joblib"),
-        "Pickles can run code, so they are not read. Load it yourself and pass the array.",
-    ),
-    **dict.fromkeys((".rds", ".rdata", ".rda"), "Save it from R with write.csv, and read that."),
-    ".json": "Load it with json or pandas, and pass the rows.",
-}
+_BARCODE = re.compile("[ACGT]{12}")
+_GENE = re.compile(r"genes?([ _.]?(ids?|names?|symbols?))?|ENS[A-Z]*G\d+.*", re.I)
 
 Names = str | int | Sequence[str | int]
 
@@ -50,35 +46,71 @@ def read(
     key: str | None = None,
     columns: Names | None = None,
     labels: Names = (),
-    transpose: bool = False,
+    ignore: Names = (),
+    transpose: bool | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Literal["refuse", "drop"] = "refuse",
+    distances: bool | None = None,
 ) -> Cloud:
-    """Read a file of points or distances; or choose columns of data that is already in memory.
+    """Read a file of points or distances, or choose columns of data that is already in memory.
 
-    key: the array or sheet, in a file with several.
-    columns: the coordinates, by name or position from 0. A table's other columns become labels.
-    labels: columns that are no coordinates, although they hold numbers.
-    transpose: each column of the file is a point. `columns` and `labels` then refer to its rows.
-    header, decimal: whether the first row names the columns, and "." or ",". By default both are
-        read off the data, and the cloud's `notes` tell what was decided.
-    encoding: of a text file, if it is not UTF-8.
+    An option that is None is read off the data, and the cloud's `notes` tell what was decided.
+
+    Parameters
+    ----------
+    source : path, array, table or AnnData
+        A file, a 10x Genomics folder, or data in memory.
+    key : str, optional
+        The array or sheet, in a file with several. Of an AnnData, X is the default.
+    columns : str, int or list of them, optional
+        The coordinates, by name or position from 0. A table's other columns become labels.
+    labels, ignore : str, int or list of them
+        Columns that are no coordinates, to be kept as labels or left out.
+    transpose : bool, optional
+        Whether each column is a point. The three options above then refer to rows.
+    header : bool, optional
+        Whether the first row names the columns.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        That of a text file which is not UTF-8.
+    missing : {"refuse", "drop"}
+        Whether a missing coordinate is an error, or its row is left out.
+    distances : bool, optional
+        Whether the numbers are distances between points, or their coordinates.
+
+    Returns
+    -------
+    Cloud
+        The points or distances, with their names and labels.
+
+    Raises
+    ------
+    ValueError
+        If the data is faulty or ambiguous. The message names the place, and the option to set.
+
+    Examples
+    --------
+    >>> read({"u": [0.5, 1.5, None], "v": [2.5, 0.5, 1.5]}, missing="drop").shape
+    (2, 2)
     """
-    if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
-    finish = partial(
-        _finish,
-        columns=None if columns is None else _listed(columns),
-        labels=_listed(labels),
-        transpose=transpose,
-    )
+    given = locals()
+    return read_with(source, Choices(**{name: given[name] for name in READ_OPTIONS}))
+
+
+def read_with(source: Any, choices: Choices) -> Cloud:
     if not isinstance(source, str | os.PathLike):
-        return finish(source if key is None else _member(source, key))
+        if choices.key is not None and not is_anndata(source):
+            raise ValueError("The key option applies to files and to AnnData.")
+        return _finish(source, choices, from_file=False)
     path = Path(source).expanduser()
-    path.stat()
+    reopen = partial(_reopen, path.absolute(), path.stat().st_mtime_ns)
     try:
-        return replace(finish(_open(path, key, header, decimal, encoding)), source=path)
+        content = _open(path, choices)
+        content = with_arrays(content, reopen) if isinstance(content, Cloud) else content
+        return replace(_finish(content, choices, from_file=True), source=path)
     except (SeveralArrays, MemoryError, PermissionError):
         raise
     except (ValueError, TypeError) as error:
@@ -91,86 +123,90 @@ def read(
         ) from error
 
 
-def _listed(names: Names) -> list[str | int]:
-    return [names] if isinstance(names, str | int | np.integer) else list(names)
+def _reopen(path: Path, modified: int, choices: Choices) -> Cloud:
+    if not path.exists() or path.stat().st_mtime_ns != modified:
+        raise ValueError(f"{path} has changed since it was read. Read it again.")
+    return _open(path, choices)
 
 
-def _member(data: Any, key: str) -> Cloud:
-    if not hasattr(data, "obsm"):
-        raise ValueError("The key option applies to files and to AnnData.")
-    return from_anndata(data, key)
-
-
-def _open(
-    path: Path, key: str | None, header: bool | None, decimal: str | None, encoding: str | None
-) -> Any:
+def _open(path: Path, choices: Choices) -> Any:
     """The file's content: an array, a frame, a Table or a Cloud."""
+    if path.is_dir() and path.suffix.lower() not in (".zarr", ".parquet"):
+        if len(matrices := list(path.glob("*matrix.mtx*"))) != 1:
+            raise ValueError(
+                "This is a folder, and not one from 10x Genomics. Choose a file in it."
+            )
+        path = matrices[0]
     suffix = path.suffix.lower()
     inner = Path(path.stem).suffix.lower() if suffix in _COMPRESSED else suffix
-    if suffix in _ELSEWHERE:
-        raise ValueError(_ELSEWHERE[suffix])
-    if path.is_dir() and suffix not in (".zarr", ".parquet"):
-        raise ValueError("This is a folder. Choose a file in it.")
+    if inner in ELSEWHERE:
+        raise ValueError(ELSEWHERE[inner])
     if path.is_file() and not path.stat().st_size:
         raise ValueError("It is empty.")
     if suffix in _CONTAINERS:
-        return _CONTAINERS[suffix](path, key)
+        return _CONTAINERS[suffix](path, choices)
     if suffix in _WORKBOOKS:
         from cmpi_widget.files.sheets import read_sheet
 
-        return read_sheet(path, key, header=header, decimal=decimal)
-    if key is not None:
+        return read_sheet(path, choices)
+    if choices.key is not None:
         raise ValueError("This format holds one table, so it takes no key. Use the columns option.")
     if suffix == ".npy":
-        return np.lib.format.open_memmap(path, mode="r")
+        return np.load(path, "r" if path.stat().st_size > containers.LOAD_BYTES else None)
     if suffix in (".parquet", ".pq", ".feather"):
         from pyarrow import feather, parquet
 
         return (feather if suffix == ".feather" else parquet).read_table(path)
     if inner == ".mtx":
-        from scipy.io import mmread
+        return containers.read_mtx(path, choices)
+    from cmpi_widget.files.text import read_text
 
-        return mmread(path, spmatrix=False)
-
-    from cmpi_widget.files import text
-
-    data = text.load_text(path, encoding)
-    if inner in _TRIANGLES or text.is_triangle(data):
-        matrix = text.read_triangle(data, upper=inner == ".upper_distance_matrix")
-        return checked(matrix, precomputed=True)
-    return text.read_table(data, header=header, decimal=decimal)
+    return read_text(path, inner, choices)
 
 
-def _finish(
-    content: Any, *, columns: list[str | int] | None, labels: list[str | int], transpose: bool
-) -> Cloud:
-    choosing = columns is not None or bool(labels)
-    if is_table(content) and not transpose:
-        from cmpi_widget.files.data_frames import from_frame
-
-        cloud, choosing = from_frame(content, columns, labels), False
+def _finish(content: Any, choices: Choices, from_file: bool) -> Cloud:
+    named = [*(choices.columns or ()), *choices.labels, *choices.ignore]
+    if choices.transpose is None:
+        names = (getattr(content, "names", None) or []) if from_file else []
+        cells = len(names) > 3 and all(map(_BARCODE.search, names[-3:]))
+        choices.transpose = cells and not {*named} & {*names}
+        if choices.transpose:
+            content.notes.append("The columns are named by cells' barcodes, so each is a point.")
+    if is_table(content) and choices.transpose:
+        cloud = wrap(content, Choices(missing=choices.missing, distances=False))
     else:
-        cloud = content if isinstance(content, Cloud) else wrap(content)
-    if transpose:
-        cloud = _transposed(cloud)
-    if choosing:
-        cloud = _chosen(cloud, columns, labels)
-    small_map = (
-        isinstance(cloud.points, np.ndarray) and cloud.points.nbytes <= containers.LOAD_BYTES
-    )
-    if (small_map or not cloud.on_disk) and not is_table(content):
-        cloud.check_whole()
+        cloud = wrap(content, choices)
+    choices.untouched = cloud = _transposed(cloud) if choices.transpose else cloud
+    if (named or choices.columns is not None) and choices.table is None:
+        cloud = _chosen(cloud, choices)
+    if (
+        choices.distances is None
+        and from_file
+        and (len(cloud) == cloud.shape[1] or 1 in cloud.shape)
+    ):
+        from cmpi_widget.files.distances import judged
+
+        cloud = judged(cloud)
+    cloud = replace(cloud, choices={**cloud.choices, **choices.made()})
+    if choices.missing == "drop" and not (choices.distances or cloud.is_distance_matrix):
+        cloud = without_gaps(cloud)
+    cloud = checked(cloud, precomputed=choices.distances or None)
+
     rows, width = cloud.shape
-    if rows <= 20 and width >= 10 * rows and not transpose:
-        advice = f"There are only {rows} rows. If each column is a point, use the transpose option."
-        cloud = replace(cloud, notes=(*cloud.notes, advice))
+    table = choices.table  # its first heading or name may tell that its rows are genes
+    first = [table.name(0), str(np.asarray(table.columns[0][:1])[0])] if table and from_file else []
+    if not choices.transpose and (
+        (rows <= 20 and width >= 10 * rows) or (width > 3 and any(map(_GENE.fullmatch, first)))
+    ):
+        advice = (
+            f"Its {rows:,} rows are taken as points. If the columns are, use the transpose option."
+        )
+        cloud = replace(cloud, notes=(*cloud.notes, Doubt(advice)))
     return cloud
 
 
 def _transposed(cloud: Cloud) -> Cloud:
     """The last axis becomes the points; names of columns and of rows change places."""
-    from cmpi_widget.files.tables import label_frame
-
     points = cloud.points
     if cloud.is_sparse:
         points = points[:].T
@@ -178,35 +214,37 @@ def _transposed(cloud: Cloud) -> Cloud:
         points = np.moveaxis(points.reshape(len(cloud), *(cloud.image_shape or [-1])), -1, 0)
     else:
         points = points.store if isinstance(points, Transposed) else Transposed(points)
-    names = None if cloud.labels is None else [*map(str, cloud.labels.iloc[:, 0])]
-    named = [("name", np.array(cloud.columns, dtype=object))] if cloud.columns else []
-    labels = label_frame(named)
-    row_names = None if labels is None else labels.set_index("name").index
-    turned = replace(wrap(points), labels=labels, notes=cloud.notes, row_names=row_names)
-    return turned if turned.image_shape else replace(turned, columns=names)
+    turned = replace(wrap(points), notes=cloud.notes, precomputed=cloud.precomputed)
+    if cloud.columns:
+        import pandas as pd
+
+        row_names = pd.Index(cloud.columns, name="name")
+        turned = replace(turned, row_names=row_names, labels=row_names.to_frame(index=False))
+    names = cloud.row_names
+    if cloud.labels is not None and (names is None or names.dtype.kind == "i"):
+        names = cloud.labels.iloc[:, 0]
+    return (
+        turned
+        if names is None or turned.image_shape
+        else replace(turned, columns=[*map(str, names)])
+    )
 
 
-def _chosen(cloud: Cloud, columns: list[str | int] | None, labels: list[str | int]) -> Cloud:
-    from cmpi_widget.files.tables import label_frame, positions
+def _chosen(cloud: Cloud, choices: Choices) -> Cloud:
+    from cmpi_widget.files.tables import label_frame
 
-    if len(cloud.points.shape) > 2:
-        raise ValueError("Columns cannot be chosen from a stack of images that stays on disk.")
-    width = cloud.shape[1]
-    names = cloud.columns or [f"column {j}" for j in range(width)]
-    labelled = positions(labels, cloud.columns, width)
-    wanted = range(width) if columns is None else positions(columns, cloud.columns, width)
-    kept = [j for j in wanted if j not in labelled]
-    points = Columns(cloud.points, kept) if cloud.on_disk else cloud.points[:, kept]
+    if len(cloud.points.shape) > 2 or cloud.precomputed:
+        raise ValueError("Columns cannot be chosen from distances, or from images on disk.")
+    names = cloud.columns or [f"column {j}" for j in range(cloud.shape[1])]
+    kept, labelled = choices.split(cloud)
+    points = Part(cloud.points, columns=kept) if cloud.on_disk else cloud.points[:, kept]
     frame = cloud.labels
     if labelled:
-        values = Columns(cloud.points, labelled)
-        table = np.vstack([block for _, block in Cloud(values).chunks()])
+        blocks = (
+            block for _, block in Cloud(Part(cloud.points, None, labelled)).unchecked_chunks()
+        )
+        table = np.vstack([block.toarray() if cloud.is_sparse else block for block in blocks])
         extra = label_frame([(names[j], table[:, k]) for k, j in enumerate(labelled)])
         frame = extra if frame is None else frame.assign(**extra)
-    return replace(
-        cloud,
-        points=wrap(points).points,
-        columns=[names[j] for j in kept],
-        labels=frame,
-        image_shape=None,
-    )
+    columns = [names[j] for j in kept]
+    return replace(cloud, points=points, columns=columns, labels=frame, image_shape=None)

@@ -1,11 +1,10 @@
-"""Delimited text and Ripser's triangles. We find the outline in the first lines; Arrow parses."""
+"""Delimited text. We find the outline in the first lines; Arrow parses."""
 
 import bz2
 import codecs
 import csv
 import gzip
 import lzma
-import math
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -19,12 +18,18 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from cmpi_widget.files import cells
+from cmpi_widget.files.choices import Choices
+from cmpi_widget.files.distances import read_triangle
+from cmpi_widget.files.formats import declared_table
 from cmpi_widget.files.outline import COMMENT, Outline, Row, find_outline, usual_rows
+from cmpi_widget.files.roles import is_label_name
 from cmpi_widget.files.tables import Table, drop_summary_rows
+from cmpi_widget.geometry.cloud import Cloud
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(rb"\s*" + COMMENT.encode())
 _GLUED = re.compile(r"[-+.,\deEdD]*\d[,; \t|]+[-+.,\deEdD; \t|]*\d")
+TRIANGLES = (".lower_distance_matrix", ".upper_distance_matrix")
 _HEAD_ROWS, _HEAD_BYTES, _FEWEST_HEAD_ROWS = 250, 1 << 16, 24
 
 
@@ -108,25 +113,40 @@ def _find_delimiter(lines: list[bytes], candidates: str = "\t;|, ") -> str:
     return flawed[0] if flawed else "\t"
 
 
+def _commonest(lines: list[bytes]) -> str:
+    """Where there are no numbers to go by, the delimiter is one that most lines hold."""
+    lines = [x.partition(b"{")[0] for x in lines if x.strip() and not _COMMENT.match(x)][:99]
+    return next((d for d in "\t;|, " if 2 * sum(d.encode() in x for x in lines) > len(lines)), "\t")
+
+
+def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
+    lines = (match[0] for match in _LINE.finditer(data) if not _COMMENT.match(match[0]))
+    return (row for _, row in _records(lines, delimiter) if any(row))
+
+
 def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
     """The rows of a text file as they are written, without blank rows and comments."""
-    lines = load_text(path, encoding).splitlines(keepends=True)
-    lines = [line for line in lines if line.strip() and not _COMMENT.match(line)]
-    # Where there are no numbers to go by, the delimiter is one that most lines hold.
-    common = (
-        d
-        for d in "\t;|, "
-        if 2 * sum(d.encode() in x.partition(b"{")[0] for x in lines[:99]) > len(lines[:99])
-    )
-    return [row for _, row in _records(lines, next(common, "\t")) if any(row)]
+    data = load_text(path, encoding)
+    return list(_rows(data, _commonest(head_lines(data))))
 
 
-def read_table(data: bytes, *, header: bool | None, decimal: str | None) -> Table:
+def read_text(path: Path, suffix: str, choices: Choices) -> Table | Cloud:
+    encoding, choices.encoding = choices.encoding, choices.encoding or "utf-8"
+    data = declared_table(load_text(path, encoding), suffix)
+    side = suffix[1:6] if suffix in TRIANGLES else None
+    data = data.translate(bytes.maketrans(b",;\t", b"   ")) if side else data
     lines = head_lines(data)
+    rows = partial(_rows, data, " " if side else _commonest(lines))
+    return read_triangle(rows, choices, side) or _read_table(data, lines, choices)
+
+
+def _read_table(data: bytes, lines: list[bytes], choices: Choices) -> Table:
+    decimal = choices.decimal
     bare_commas = decimal == "," and b'"' not in b"".join(lines[-3:])
     delimiter = _find_delimiter(lines, "\t;| ") if bare_commas else _find_delimiter(lines)
     offsets, rows = map(list, zip(*_records(lines or [b""], delimiter), strict=True))
-    outline = find_outline(rows, header)
+    outline = find_outline(rows, choices.header)
+    choices.header = outline.names is not None
     skipped = [*offsets, len(lines)][outline.start]
     sample = [row for row in rows[outline.start :] if len(row) == len(outline.numeric)]
     if decimal is None:
@@ -137,6 +157,7 @@ def read_table(data: bytes, *, header: bool | None, decimal: str | None) -> Tabl
             )
         has_commas = delimiter != "," or any(b'"' in line for line in lines[skipped:])
         decimal = cells.decimal_mark(cell for row in sample for cell in row) if has_commas else "."
+    choices.decimal = decimal
 
     body = data[sum(map(len, lines[:skipped])) :]
     if not re.search(rb"\S", body):
@@ -152,11 +173,13 @@ def read_table(data: bytes, *, header: bool | None, decimal: str | None) -> Tabl
     def place(row: int) -> str:
         return f"row {next(islice(numbered_rows(), row, None))[0]} of the file"
 
-    floats = [
-        numeric and _are_plain([row[j] for row in sample[:6]], decimal)
+    table = Table(outline.names, [], outline.index, decimal, place, outline.notes)
+    floats = [  # as numbers, the identifiers 1.1 and 1.10 would be one
+        numeric
+        and _are_plain([row[j] for row in sample[:6]], decimal)
+        and not is_label_name(table.name(j))
         for j, numeric in enumerate(outline.numeric)
     ]
-    table = Table(outline.names, [], outline.index, decimal, False, place, outline.notes)
     parse = partial(_parse, delimiter=delimiter, decimal=decimal)
     # Most files need no tidying, which takes longer than parsing.
     table.columns = (any(floats) and b' "' not in body and parse(body, floats)) or []
@@ -224,7 +247,7 @@ def _ragged(rows: Iterator[tuple[int, Row]], width: int) -> ValueError:
                 return _open_quote(f"row {number} of the file")
             return ValueError(
                 f"Row {number} of the file, which starts {', '.join(row)[:40]!r}, has {len(row)} "
-                f"columns where the others have {width}. Correct it or delete it."
+                f"columns where the others have {width}. Give it as many, even if empty."
             )
     return ValueError("The rows cannot be told apart. Check the file's quotation marks.")
 
@@ -235,38 +258,3 @@ def _refuse_swallowed_rows(columns: list[Any], delimiter: str, place: Callable[[
         lines = columns[-1][-1].as_py().splitlines()
         if len(lines) > 1 and lines[-1].count(delimiter) >= len(columns) - 1:
             raise _open_quote(place(len(columns[-1]) - 1))
-
-
-def is_triangle(data: bytes) -> bool:
-    """Whether the lines hold one number, then two, then three, as in Ripser's lower triangles."""
-    lines = data[:1000].decode(errors="replace").splitlines()[:6]
-    rows = [re.findall(r"[^,;\s]+", line) for line in lines if line.strip()]
-    return len(rows) > 2 and all(
-        len(row) == k and all(map(cells.is_plain["."], row)) for k, row in enumerate(rows, 1)
-    )
-
-
-def read_triangle(data: bytes, *, upper: bool) -> np.ndarray:
-    """The full matrix of a triangle of distances, given row by row."""
-    one_a_line = data.translate(bytes.maketrans(b",; \t", b"\n" * 4))
-    parse = partial(_parse, one_a_line, delimiter=",", decimal=".")
-    if (columns := parse([True])) is None:
-        words = (
-            word
-            for word in one_a_line.decode(errors="replace").split()
-            if not cells.is_plain["."](word)
-        )
-        raise ValueError(f"The triangle of distances holds {next(words, '')!r}, not a number.")
-    values = columns[0]
-    size = (1 + math.isqrt(1 + 8 * len(values))) // 2
-    if size * (size - 1) != 2 * len(values):
-        raise ValueError(
-            f"{len(values):,} distances do not fill a triangle: {size} points have "
-            f"{size * (size - 1) // 2:,}. Check that the file is complete."
-        )
-    matrix, below = np.zeros((size, size)), np.tri(size, k=-1, dtype=bool)
-    matrix[below.T if upper else below] = values
-    # A triangle that includes its diagonal has read as one of a point more, with zeros beside it.
-    if size > 2 and not matrix.diagonal(1 if upper else -1).any():
-        matrix = matrix[:-1, 1:] if upper else matrix[1:, :-1]
-    return matrix + matrix.T

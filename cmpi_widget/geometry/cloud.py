@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import mmap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,31 +13,68 @@ import numpy as np
 from cmpi_widget.checks import name_list
 from cmpi_widget.geometry import validity as checks
 from cmpi_widget.geometry.signal import Signal
-from cmpi_widget.geometry.stores import Columns, SparseRows, Transposed
+from cmpi_widget.geometry.stores import is_on_disk, require_unchanged
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CHUNK_BYTES = 16 << 20
 _TILE = 256  # a tile of a distance matrix and its mirror image fit in the cache together
-_STORES = ("h5py", "zarr", "anndata", "dask")
+
+
+class Doubt(str):
+    """A note about a choice that the data did not settle, which the user should check."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cloud:
-    """Points, a row each, with what is known about them. Made by `read` or `as_cloud`."""
+    """Points, a row each, with what is known about them.
 
-    points: Any  # an ndarray or CSR matrix, or an array on disk
-    columns: list[str] | None = None  # the names of the coordinates
-    labels: pd.DataFrame | None = None  # a row per point: the columns that are no coordinates
-    image_shape: tuple[int, ...] | None = None  # of each row, in a stack of images
+    `read` makes one from a file or from data in memory. One that is made by hand, as `Cloud(X)`,
+    is checked wherever it is used, exactly as X would be. `np.asarray(cloud)` gives its numbers.
+
+    Attributes
+    ----------
+    points : array or CSR matrix
+        The coordinates, in memory or on disk.
+    columns : list of str or None
+        The names of the coordinates.
+    labels : DataFrame or None
+        The columns that are no coordinates, with a row for each point.
+    image_shape : tuple of int or None
+        The shape of each row, in a stack of images.
+    source : Path or None
+        The file that was read.
+    notes : tuple of str
+        A sentence for each thing that was left out or interpreted.
+    precomputed : bool
+        Whether `points` is a matrix of distances.
+    row_names : pandas.Index or None
+        A frame's index, an AnnData's `obs_names`, or the names in a file.
+    arrays : dict
+        For AnnData, a function that reads each of its arrays: `cloud.arrays["obsm/X_pca"]()`.
+    choices : dict
+        The options of `read`, as they were given or decided.
+    """
+
+    points: Any
+    columns: list[str] | None = None
+    labels: pd.DataFrame | None = None
+    image_shape: tuple[int, ...] | None = None
     source: Path | None = None
-    notes: tuple[str, ...] = ()  # a sentence for each thing that was left out or interpreted
-    precomputed: bool = False  # whether it has been accepted as a distance matrix
+    notes: tuple[str, ...] = ()
+    precomputed: bool = False
     row_names: pd.Index | None = None
     arrays: Mapping[str, Callable[[], Cloud]] = field(default_factory=dict)
     signal: Signal | None = None  # the time series whose windows the rows are
     network: bool = False  # rows are vertices: `points` holds edges or, if precomputed, paths
+    choices: Mapping[str, Any] = field(default_factory=dict)
+    _stamp: Any = None  # of the file behind `points`, when the cloud was made
+
+    def __post_init__(self) -> None:
+        if isinstance(self.points, list | tuple):
+            object.__setattr__(self, "points", checks.to_array(self.points))
+        object.__setattr__(self, "_stamp", require_unchanged(self.points, self._stamp))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -46,6 +82,11 @@ class Cloud:
 
     def __len__(self) -> int:
         return self.shape[0]
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """The notes about choices that the data did not settle."""
+        return tuple(note for note in self.notes if isinstance(note, Doubt))
 
     @property
     def is_sparse(self) -> bool:
@@ -60,7 +101,8 @@ class Cloud:
         """Whether it was accepted as a distance matrix, or looks too much like one to be points."""
         if self.precomputed or self.is_sparse or self.points.shape[1:] != (len(self),):
             return self.precomputed
-        return checks.resembles_distances(self._corner(), self.points.dtype)
+        told_apart = self.choices.get("distances") is False
+        return not told_apart and checks.resembles_distances(self._corner(), self.points.dtype)
 
     def __repr__(self) -> str:
         what = "distances" if self.precomputed else "columns"
@@ -76,7 +118,7 @@ class Cloud:
         return "\n".join([*lines, *self.notes])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        whole = self.points[:].toarray() if self.is_sparse else np.asarray(self.points[:])
+        whole = self._store[:].toarray() if self.is_sparse else np.asarray(self._store[:])
         return np.array(whole.reshape(self.shape), dtype=dtype, copy=copy)
 
     def take(self, rows: Any) -> np.ndarray:
@@ -94,6 +136,7 @@ class Cloud:
             return csr_array(self.take(rows))
         rows = np.asarray(rows, dtype=np.intp)
         block = csr_array(self._fetch(rows), dtype=np.float64)
+        block.check_format()  # scipy's kernels trust a file's indices
         block.sum_duplicates()
         checks.require_finite_sparse(block, rows, self.columns)
         return block
@@ -103,8 +146,7 @@ class Cloud:
 
         A block may be a view of the user's array: do not write to it.
         """
-        for rows in self._spans():
-            block = self.points[rows.start : rows.stop]
+        for rows, block in self.unchecked_chunks():
             yield rows.start, self._dense(block.toarray() if self.is_sparse else block, rows)
 
     def block(self, rows_a: Any, rows_b: Any) -> np.ndarray:
@@ -121,22 +163,29 @@ class Cloud:
         if self.is_sparse:
             checks.require_finite_sparse(self.points, range(len(self)), self.columns)
         elif self.points.dtype.kind == "f":
-            for rows in self._spans():
-                block = np.reshape(self.points[rows.start : rows.stop], (len(rows), -1))
-                checks.require_finite(block, rows, self.columns)
+            for rows, block in self.unchecked_chunks():
+                checks.require_finite(np.reshape(block, (len(rows), -1)), rows, self.columns)
 
-    def _spans(self) -> Iterator[range]:
+    @property
+    def _store(self) -> Any:
+        """The points, to be read now. Reading a mapped file that has shrunk would end Python."""
+        require_unchanged(self.points, self._stamp)
+        return self.points
+
+    def unchecked_chunks(self) -> Iterator[tuple[range, Any]]:
+        """Every row as it is stored, in blocks of bounded size."""
         step = max(1, _CHUNK_BYTES // (8 * self.shape[1]))
-        return (range(start, min(start + step, len(self))) for start in range(0, len(self), step))
+        for start in range(0, len(self), step):
+            yield range(start, stop := min(start + step, len(self))), self._store[start:stop]
 
     def _fetch(self, rows: np.ndarray) -> Any:
         if isinstance(self.points, np.ndarray) or not self.on_disk:
-            return self.points[rows]
+            return self._store[rows]
         if not rows.size:
-            return self.points[:0]
+            return self._store[:0]
         # Stores want increasing rows, and then decompress each of their chunks only once.
         distinct, inverse = np.unique(rows, return_inverse=True)
-        block = self.points[distinct]
+        block = self._store[distinct]
         return (block.tocsr() if self.is_sparse else np.asarray(block))[inverse]
 
     def _dense(self, block: Any, rows: Any) -> np.ndarray:
@@ -149,34 +198,23 @@ class Cloud:
         if self.network:
             return self.points.block(a, b)
         if isinstance(self.points, np.ndarray):
-            return np.asarray(self.points[np.ix_(a, b)], dtype=np.float64)
+            return np.asarray(self._store[np.ix_(a, b)], dtype=np.float64)
         pieces = np.array_split(a, 1 + 8 * len(a) * len(self) // _CHUNK_BYTES)
         return np.vstack([self._fetch(piece).take(b, axis=1) for piece in pieces], dtype=np.float64)
 
     def _corner(self) -> np.ndarray:
-        return np.asarray(np.asarray(self.points[:64])[:, :64], dtype=np.float64)
+        return np.asarray(np.asarray(self._store[:64])[:, :64], dtype=np.float64)
 
     def _slack(self) -> float:
         return checks.rounding_slack(self._corner(), self.points.dtype)
-
-
-def _library(X: Any) -> str:
-    """The package that defines X's type, known without importing any."""
-    return type(X).__module__.partition(".")[0]
-
-
-def is_on_disk(X: Any) -> bool:
-    while isinstance(X, np.ndarray):
-        X = X.base
-    return isinstance(X, mmap.mmap | Columns | SparseRows | Transposed) or _library(X) in _STORES
 
 
 def as_points(cloud: Cloud) -> Cloud:
     if cloud.is_distance_matrix:
         raise ValueError(
             "This is a distance matrix (square, never negative, zero on the diagonal), not a table "
-            'of points. Use the metric "precomputed". If its rows really are coordinates, add a '
-            "column of zeros."
+            'of points. Use the metric "precomputed". If its rows really are coordinates, read it '
+            "with distances=False."
         )
     return cloud
 

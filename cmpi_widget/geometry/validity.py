@@ -9,6 +9,24 @@ import numpy as np
 # precision or six printed digits, and the square root of a Gram matrix's error on the diagonal.
 _ROUNDING = 2e-6
 _ROUNDING_SINGLE = 1e-3
+DROP_GAPS = 'To leave out the rows with gaps, read the data with missing="drop".'
+
+
+def to_array(X: Any) -> np.ndarray:
+    if isinstance(X, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in X):
+        return np.ma.asarray(X)
+    try:
+        array = X if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
+    except ValueError as error:
+        raise ValueError(
+            "The rows have different lengths. Give every point the same number of coordinates."
+        ) from error
+    if array.ndim == 0:
+        raise TypeError(
+            f"Expected an array, a table or a file name, with a row per point; got "
+            f"{type(X).__name__}."
+        )
+    return array
 
 
 def require_real(dtype: np.dtype) -> None:
@@ -23,10 +41,8 @@ def require_real(dtype: np.dtype) -> None:
 def bad_value(value: Any, row: int, column: int, names: Sequence[str] | None) -> ValueError:
     what = "NaN (a missing value)" if np.isnan(value) else "an infinite value"
     where = f"column {column}" if names is None else f"column {names[column]!r}"
-    return ValueError(
-        f"The data has {what} at row {row}, {where} (counting from 0). "
-        "Every value must be finite: drop that row or fill it in."
-    )
+    remedy = DROP_GAPS if np.isnan(value) else "Every value must be finite."
+    return ValueError(f"The data has {what} at row {row}, {where} (counting from 0). {remedy}")
 
 
 def require_finite(block: np.ndarray, rows: Any, names: Sequence[str] | None) -> None:
@@ -59,6 +75,9 @@ def rounding_slack(corner: np.ndarray, dtype: np.dtype) -> float:
 def resembles_distances(corner: np.ndarray, dtype: np.dtype) -> bool:
     """Whether a square matrix, judged by its top left corner, is a table of distances."""
     slack = rounding_slack(corner, dtype)
+    corner = np.nan_to_num(
+        np.where(np.isnan(corner), corner.T, corner)
+    )  # gaps make no points of it
     if len(corner) < 3 or slack == 0:
         return False
     if not (np.abs(corner.diagonal()).max() <= slack and corner.min() >= -slack):
