@@ -102,9 +102,12 @@ def test_a_file_of_several_arrays(name, tmp_path, either_size):
     assert cloud.on_disk == (either_size != "loaded" and name not in ("x.npz", "x.mat"))
 
 
-def test_npy_is_mapped_and_a_small_one_checked_whole(tmp_path):
+def test_a_large_npy_is_mapped(tmp_path, either_size):
     np.save(tmp_path / "x.npy", X)
-    assert isinstance(read(tmp_path / "x.npy").points, np.memmap)
+    assert isinstance(read(tmp_path / "x.npy").points, np.memmap) == (either_size != "loaded")
+
+
+def test_a_small_npy_is_checked_whole(tmp_path):
     np.save(tmp_path / "nan.npy", np.where(X[7, 2] == X, np.nan, X))
     with pytest.raises(ValueError, match=r"nan\.npy: .*row 7, column 2"):
         read(tmp_path / "nan.npy")
