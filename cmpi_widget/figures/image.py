@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cmpi_widget.core.surface import Surface
-from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PERSISTENT, PREVALENT
+from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PEAKS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,9 +24,8 @@ def plot_image(
 ) -> "Axes":
     """Draw an image with its row sums and colour bar inside `ax`, or in a new figure.
 
-    Returns the axes; `ax.figure` is the figure. The row sums mark the most prevalent and the
-    most persistent feature, as in section 5 of the paper. `key=False` leaves out their legend
-    and the colour bar.
+    Returns the axes; `ax.figure` is the figure. The row sums have their `PEAKS` marked, as in
+    section 5 of the paper. `key=False` leaves out their names and the colour bar.
     """
     from cmpi_widget.figures.canvas import new_figure
 
@@ -43,25 +42,33 @@ def plot_image(
         vmax=brightest,
     )
     ax.set(xlabel="birth", ylabel="persistence")
+    if image.extent[0] < 0:  # a margin round clusters, which are born at 0
+        ax.set(xticks=possible_births(image, ax.get_xticks()), xlim=image.extent[:2])
 
     sums = ax.inset_axes((1.02, 0, 0.18, 1), sharey=ax)
     heights = row_heights(image)
     sums.fill_betweenx(heights, image.row_sums, color=FAINT, alpha=0.6, linewidth=0)
-    sums.set(xticks=[], xlabel="row sums", xlim=(0, 1.1 * (image.row_sums.max() or 1.0)))
+    sums.set(xticks=[], xlim=(0, 1.1 * (image.row_sums.max() or 1.0)))
     sums.tick_params(left=False, labelleft=False)
     sums.spines[["top", "right"]].set_visible(False)
     if peaks := image.peaks():
-        (prevalent, _), (persistent, _) = peaks
         marks = [
-            sums.axhline(prevalent, color=PREVALENT, label="most prevalent"),
-            sums.axhline(persistent, color=PERSISTENT, dashes=(2, 2), label="most persistent"),
+            sums.axhline(height, color=colour, linestyle=style, label=name)
+            for (height, _), (name, colour), style in zip(peaks, PEAKS.items(), "-:", strict=True)
         ]
         if key:
-            ax.legend(handles=marks, loc="upper left", fontsize="x-small")
+            where = {"loc": "upper center", "bbox_to_anchor": (0.6, -0.16)}
+            ax.legend(handles=marks, ncols=2, fontsize="x-small", frameon=False, **where)
     if key:
+        sums.set_xlabel("row sums", fontsize="small", labelpad=22)
         bar = ax.figure.colorbar(picture, cax=ax.inset_axes((1.24, 0, 0.035, 1)))
         bar.formatter.set_powerlimits((-2, 2))  # type: ignore[attr-defined]
     return ax
+
+
+def possible_births(image: Surface, ticks: np.ndarray) -> np.ndarray:
+    """The ticks of the birth axis, without those below zero unless something is born there."""
+    return ticks if (image.spots[:, 0] < 0).any() else ticks[ticks >= 0]
 
 
 def row_heights(image: Surface) -> np.ndarray:

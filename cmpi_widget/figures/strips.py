@@ -26,12 +26,15 @@ def plot_comparison(comparison: Any) -> "Figure":
     distances = comparison.distances.to_numpy()
     ax.imshow(distances, cmap="Blues", vmin=0, vmax=3.5, aspect="auto")
     for (i, j), distance in np.ndenumerate(distances):
-        ax.text(j, i, f"{distance:.2f}", ha="center", va="center", size=min(10, 45 / len(names)))
+        words = "–" if np.isnan(distance) else f"{distance:.2f}"
+        ax.text(j, i, words, ha="center", va="center", size=min(10, 45 / len(names)))
     short = [textwrap.fill(name, 14) for name in names]
     text: dict[str, Any] = {"fontsize": "x-small", "parse_math": False}
     ax.set_xticks(range(len(names)), short, rotation=90 * (len(names) > 3), **text)
     ax.set_yticks(range(len(names)), short, **text)
     ax.set_title("L1 distance, of at most 2", fontsize="medium")
+    notes = textwrap.fill(" ".join(comparison.notes), int(13 * figure.get_figwidth()))
+    figure.suptitle(notes, x=0.01, ha="left", fontsize="medium", parse_math=False)
     return figure
 
 
@@ -89,7 +92,6 @@ def _strip(
     axes = [figure.add_subplot(down, across, place + 1) for place in range(count)]
     for place, (ax, image, title) in enumerate(zip(axes, images.values(), titles, strict=False)):
         plot_image(image, ax, key=False).set_title(title, fontsize="medium", parse_math=False)
-        ax.child_axes[0].set_xlabel("")  # of the row sums, where it would run into the ticks
         if place % across:
             ax.set_ylabel("")
     return figure, axes

@@ -12,6 +12,9 @@ FEATURE_COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E
 FAINT = "#9AA0A6"
 PREVALENT = "#3D9BE9"
 PERSISTENT = "#E8613C"
+# The paper calls these the most prevalent and the most persistent feature, but noise can pile up to
+# make either.
+PEAKS = {"largest row sum": PREVALENT, "topmost peak": PERSISTENT}
 COLOUR_MAPS = ("magma", "viridis", "cividis", "Blues", "Greys")
 COMPONENTS = ("component 1", "component 2")
 

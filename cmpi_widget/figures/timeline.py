@@ -6,11 +6,13 @@ import numpy as np
 
 from cmpi_widget.figures.marks import MOST_VECTOR_MARKS
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
+from cmpi_widget.formatting import label_texts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_TICKS = 12
+_LONGEST_TICK = 24
 
 
 def plot_timeline(tracks: Any) -> "Figure":
@@ -31,8 +33,8 @@ def plot_timeline(tracks: Any) -> "Figure":
         ax.add_collection(LineCollection(list(ends), linewidths=widths, zorder=2, **style))
         label = "others" if faint else f"track {own['track'].iloc[0]}"
         ax.plot(own["frame"], own["persistence"], "o", ms=2 if faint else 5, label=label, **style)
-    ticks = range(0, len(tracks.names), -(-len(tracks.names) // _MOST_TICKS))
-    ax.set_xticks(ticks, [frame_name(tracks.names[i]) for i in ticks], parse_math=False)
+    ticks = frame_ticks(tracks.names, 90)
+    ax.set_xticks(list(ticks), list(ticks.values()), parse_math=False)
     ax.set(xlabel="frame", ylabel="persistence", ylim=(0, None))
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True)
@@ -55,5 +57,9 @@ def track_colours(tracks: Any) -> np.ndarray:
     return np.array([own.get(number, FAINT) for number in bars["track"]], str)
 
 
-def frame_name(name: Any) -> str:
-    return f"{name:.4g}" if isinstance(name, float) and name % 1 else str(name)
+def frame_ticks(names: list[Any], room: int) -> dict[int, str]:
+    """The names of as many evenly spaced frames as fit in `room` characters, by frame."""
+    texts = label_texts(names)
+    texts = [t if len(t) <= _LONGEST_TICK else f"{t[: _LONGEST_TICK - 1]}…" for t in texts]
+    most = min(_MOST_TICKS, room // (max(map(len, texts)) + 3))
+    return {frame: texts[frame] for frame in range(0, len(names), -(-len(names) // most))}

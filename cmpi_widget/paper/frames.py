@@ -9,6 +9,7 @@ import numpy as np
 
 from cmpi_widget.checks import name_list, whole_number
 from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.formatting import label_texts
 from cmpi_widget.geometry.cloud import Cloud
 
 
@@ -114,14 +115,16 @@ def _values(cloud: Cloud, by: Any) -> tuple[Any, int | None]:
     return np.concatenate([block[:, column].copy() for _, block in cloud.chunks()]), column
 
 
+def _as_given(values: Any) -> list[Any]:
+    """As Python's own values. A float32's 0.1 stays 0.1."""
+    return list(map(float, label_texts(values))) if values.dtype.kind == "f" else values.tolist()
+
+
 def _groups(values: Any, n_frames: int | None) -> tuple[list[np.ndarray], list[Any]]:
     """The rows of each distinct value, or of runs of values with about equally many rows."""
-    import pandas as pd
+    from cmpi_widget.files.label_order import in_order
 
-    # Text keeps its order of appearance, since sorting would put "day 10" before "day 2".
-    values = pd.Series(values)
-    ordered = values.dtype.kind != "O" or getattr(values.dtype, "ordered", False)
-    codes, distinct = pd.factorize(values, sort=ordered)
+    codes, distinct = in_order(values)
     if codes.min() < 0:
         raise ValueError(f"Row {codes.argmin()} has no value in by=. Drop such rows.")
     counts = np.bincount(codes)
@@ -136,4 +139,4 @@ def _groups(values: Any, n_frames: int | None) -> tuple[list[np.ndarray], list[A
         )
     ends = np.cumsum(np.add.reduceat(counts, firsts))
     groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
-    return [np.sort(rows) for rows in groups], distinct[firsts].tolist()
+    return [np.sort(rows) for rows in groups], _as_given(distinct[firsts])

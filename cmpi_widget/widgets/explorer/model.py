@@ -16,6 +16,7 @@ from cmpi_widget.checks import check_rows, whole_number
 from cmpi_widget.core.cost import estimate
 from cmpi_widget.core.options import Options
 from cmpi_widget.figures.style import COLOUR_MAPS, featured
+from cmpi_widget.figures.tint import Tint, label_tint
 from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer import scene as scenes
@@ -82,7 +83,7 @@ class Model(HasTraits):
     projection = AnyTrait("pca")
     colour_by = AnyTrait(None)  # None, a label's name or ANGLE
     scene = AnyTrait(None)
-    tint = Instance(scenes.Tint, ())
+    tint = Instance(Tint, ())
 
     def __init__(self, **options: Any) -> None:
         super().__init__()
@@ -111,7 +112,7 @@ class Model(HasTraits):
                 self.options, self.unapplied = options, {}
                 self.shown = self.result = self.selected = self.sample = None
                 self.cloud = self.scene = self.cost = self.colour_by = None
-                self.projection, self.tint = "pca", scenes.Tint()
+                self.projection, self.tint = "pca", Tint()
             self.run()
 
     def update(self, **changes: Any) -> None:
@@ -365,7 +366,7 @@ class Model(HasTraits):
         with self.hold_trait_notifications():
             self.scene = scene
             if before is None or not np.array_equal(before.rows, scene.rows):
-                self.tint = scenes.Tint()
+                self.tint = Tint()
             if before is None and scene.labels is not None and self.source is not None:
                 self.colour_by = scenes.first_label(scene.labels, self.source.asked_label)
 
@@ -374,11 +375,11 @@ class Model(HasTraits):
         scene, by = self.scene, self.colour_by
         if by not in self.colourings:
             self.tinting.cancel()
-            self.tint = scenes.Tint() if self.tint.key else self.tint
+            self.tint = self.tint if self.tint.is_plain else Tint()
         elif by != ANGLE:
             if change.name in ("scene", "colour_by"):
                 self.tinting.cancel()
-                self.tint = scenes.label_tint(scene.labels[by])
+                self.tint = label_tint(scene.labels[by])
         elif self.shown is self.result:
             compute = partial(scenes.angle_tint, self.result, self.selected or 0, scene.rows)
             publish = partial(self.set_trait, "tint")

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmpi_widget.figures.style import COMPONENTS, FAINT, FEATURE_COLOURS, feature_colours
+from cmpi_widget.figures.style import COMPONENTS
+from cmpi_widget.figures.tint import Ramp, Tint, shades
+from cmpi_widget.files.label_order import distinct_labels
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.pca import principal_components
 from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
 from cmpi_widget.widgets.explorer.source import Source
-from cmpi_widget.widgets.kit.plots import colour_bar, legend, shades
 
 MOST_ROWS = 4000
 _MOST_ENTRIES = 1 << 24  # read from a wide cloud for one picture
@@ -31,15 +32,6 @@ class Scene:
     place: Callable[[np.ndarray], np.ndarray]
     labels: pd.DataFrame | None  # a row for each of `rows`
     equal_units: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class Tint:
-    """A colour and an opacity for each row of a scene, and the HTML key to them."""
-
-    colours: Any = FAINT
-    opacity: Any = 0.55
-    key: str = ""
 
 
 def place_rows(source: Source, projection: Projection) -> Scene:
@@ -82,30 +74,17 @@ def result_scene(result: Any, labels: pd.DataFrame | None) -> Scene:
 
 
 def first_label(labels: pd.DataFrame, asked: str | None) -> str | None:
-    """The label asked for, or else the first worth colouring by, which identifiers are not."""
+    """The label asked for, or else the first worth colouring by: no identifier, and no constant."""
     if asked in labels:
         return asked
     for name, values in labels.items():
-        if pd.api.types.is_numeric_dtype(values) or 2 * values.astype(str).nunique() <= len(values):
+        distinct = distinct_labels(values)[1]
+        measured = distinct.dtype.kind == "M" or (
+            distinct.dtype.kind == "f" and (distinct.to_numpy(float) % 1).any()
+        )
+        if len(distinct) > 1 and (measured or 2 * len(distinct) <= values.count()):
             return str(name)
     return None
-
-
-def label_tint(values: pd.Series) -> Tint:
-    """A ramp for numbers with many values; otherwise a colour each for the commonest values."""
-    most = len(FEATURE_COLOURS)
-    if not pd.api.types.is_numeric_dtype(values):
-        values = values.astype(str).where(values.notna())
-    elif values.nunique() > most:
-        numbers = values.to_numpy(float, na_value=np.nan)
-        finite = numbers[np.isfinite(numbers)]
-        key = colour_bar("viridis", f"{finite.min():.3g}", f"{finite.max():.3g}")
-        return Tint(shades(numbers), 0.8, key)
-    counts = values.value_counts()
-    kinds = counts.index[:most].sort_values()
-    names = dict(zip(map(str, kinds), FEATURE_COLOURS, strict=False))
-    others = {f"{len(counts) - most:,} others": FAINT} if len(counts) > most else {}
-    return Tint(feature_colours(kinds.get_indexer(values)), 0.75, legend(names | others))
 
 
 def angle_tint(result: Any, feature: int, rows: np.ndarray) -> Tint:
@@ -118,8 +97,8 @@ def angle_tint(result: Any, feature: int, rows: np.ndarray) -> Tint:
         angles = result.angles(feature, native_rows(cloud, rows))
     turns = angles["angle"].to_numpy() / (2 * np.pi) % 1
     opacity = np.where(angles["spread"].to_numpy() < 1, 0.9, 0.3)
-    key = colour_bar("cyclic", f"Angle round loop {feature}: 0", "2π")
-    return Tint(shades(turns, "cyclic", 0, 1), opacity, key)
+    title, ramp = f"Angle round loop {feature}", Ramp("cyclic", "0", "2π")
+    return Tint(shades(turns, "cyclic", 0, 1), opacity, title, ramp)
 
 
 def column_names(cloud: Cloud) -> list[str]:

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cmpi_widget.figures.image import row_heights
-from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PERSISTENT, PREVALENT
+from cmpi_widget.figures.image import possible_births, row_heights
+from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PEAKS
 from cmpi_widget.widgets.kit.plots import SOFT, Plot
 
-PEAKS = {"most prevalent": PREVALENT, "most persistent": PERSISTENT}
 _GUTTER = 0.2
 
 
@@ -18,7 +17,7 @@ class ImagePlot(Plot):
         super().__init__("birth", "persistence", axes=axes, gutter=_GUTTER)
         self._sums = self.layer(1, fill="inside", fill_colors=[FAINT], fill_opacities=[0.35])
         self._peaks = self.layer(2), self.layer(2, line_style="dotted")
-        self._name_sums = self.text_layer(align="end", y_offset=28, font_weight="normal")
+        self._name_sums = self.text_layer(align="end", y_offset=29, font_weight="normal")
 
     def show(self, image: Any, colour_map: str = COLOUR_MAPS[0]) -> None:
         """Draw an image, and mark its `PEAKS` on the row sums. None clears the plot."""
@@ -30,6 +29,8 @@ class ImagePlot(Plot):
             return
         self.raster(image.values, image.extent, colour_map, low=0)
         x0, x1, y0, y1 = image.extent
+        if self.axes:
+            self.axes[0].tick_values = possible_births(image, self.axes[0].tick_values)
         left, width = x1 + 0.01 * (x1 - x0), (_GUTTER - 0.02) * (x1 - x0)
         sums = left + width * image.row_sums / (image.row_sums.max() or 1)
         outline = np.column_stack([sums, row_heights(image)])

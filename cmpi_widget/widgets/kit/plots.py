@@ -18,6 +18,7 @@ from PIL import Image
 
 from cmpi_widget.figures.diagram import DiagramFrame
 from cmpi_widget.figures.style import COLOUR_MAPS, FAINT
+from cmpi_widget.figures.tint import Tint, levels, palette, shades
 from cmpi_widget.widgets.kit.runner import DRAWING
 
 INK = "var(--cmpi-ink)"
@@ -28,10 +29,7 @@ ASPECT = 4 / 3  # of every plot, as theme.css sets it
 _MARGINS = {"top": 8, "bottom": 37, "left": 50, "right": 10}
 _STROKES_PER_PATH = 64
 HAZE = "haze"  # as a raster's colour map: from clear to grey, which suits either theme
-_SHADES = 32
 _FIXED = {"x": True, "y": True}  # limits are set here, so bqplot need not scan the data for them
-# For angles. Matplotlib's cyclic maps pass through white and black, and vanish in either theme.
-_CYCLIC = ("#E8C547", "#C8553D", "#7B4FA3", "#2F7FC1", "#7FD1C7", "#E8C547")
 
 
 class Layer:
@@ -150,6 +148,12 @@ class Plot(bq.Figure):
     def label(self, x_label: str, y_label: str) -> None:
         self.axes[0].label, self.axes[1].label = x_label, y_label
 
+    def name_ticks(self, names: dict[int, str]) -> None:
+        """Put these names, by position, on the x axis in place of numbers."""
+        with self.axes[0].hold_sync():
+            self.axes[0].tick_values = np.array(list(names), float)
+            self.axes[0].tick_labels = {str(place): name for place, name in names.items()}
+
     @property
     def extent(self) -> tuple[float, float, float, float]:
         return self.x.min, self.x.max, self.y.min, self.y.max
@@ -159,7 +163,10 @@ class Plot(bq.Figure):
             with scale.hold_sync():
                 scale.min, scale.max = float(low), float(high)
         for axis, span in zip(self.axes, ((x0, x1), (y0, y1)), strict=False):
-            axis.tick_values = _round_ticks(*span)
+            axis.tick_values = ticks = _round_ticks(*span)
+            # Far from zero, six digits may not tell the ticks apart.
+            ratio = np.abs(ticks).max() / (np.ptp(ticks) or np.inf)
+            axis.tick_format = f".{int(np.log10(max(ratio, 1e3))) + 3}~g"
         if not self._filled:
             self._place_raster(self.extent)
 
@@ -285,13 +292,10 @@ class DiagramPlot(Plot):
         self._band.clear()
 
 
-def shades(
-    values: Any, colour_map: str = "viridis", low: float | None = None, high: float | None = None
-) -> np.ndarray:
-    """A colour for each value, in few enough steps for a `Layer`. NaN is grey."""
-    values = np.asarray(values, float)
-    steps = np.array([f"#{bytes(rgb).hex()}" for rgb in _palette(colour_map, _SHADES)])
-    return np.where(np.isnan(values), FAINT, steps[_levels(values, _SHADES, low, high)])
+def next_after(current: int | None, candidates: list[int]) -> int:
+    """The first candidate, or the next if `current` is one, so that repeated clicks reach all."""
+    following = candidates.index(current) + 1 if current in candidates else 0
+    return candidates[following % len(candidates)]
 
 
 def colour_bar(colour_map: str, low: str, high: str) -> str:
@@ -309,15 +313,22 @@ def legend(colours: dict[str, str]) -> str:
     )
 
 
+def tint_key(tint: Tint) -> str:
+    """HTML of the key to a cloud's colours."""
+    title = f'<span class="cmpi-key">{escape(tint.title)}:</span>' * bool(tint.title)
+    ramp = "" if tint.ramp is None else colour_bar(*tint.ramp)
+    return title + ramp + "".join(legend({name: colour}) for name, colour in tint.swatches)
+
+
 def raster_png(
     values: np.ndarray, colour_map: str, low: float | None = None, high: float | None = None
 ) -> bytes:
     """A matrix as a PNG whose bottom row is row 0."""
-    picture = Image.fromarray(_levels(values[::-1], 256, low, high))
+    picture = Image.fromarray(levels(values[::-1], 256, low, high))
     if colour_map == HAZE:
         picture = Image.merge("LA", [Image.new("L", picture.size, 128), picture])
     else:
-        picture.putpalette(_palette(colour_map, 256).tobytes())
+        picture.putpalette(palette(colour_map, 256).tobytes())
     return png_bytes(picture)
 
 
@@ -325,16 +336,6 @@ def png_bytes(picture: Image.Image) -> bytes:
     contents = io.BytesIO()
     picture.save(contents, "png", compress_level=1)
     return contents.getvalue()
-
-
-def _levels(values: np.ndarray, count: int, low: float | None, high: float | None) -> np.ndarray:
-    finite = np.isfinite(values)
-    low = values.min(where=finite, initial=np.inf) if low is None else low
-    high = values.max(where=finite, initial=-np.inf) if high is None else high
-    if not high > low:
-        return np.zeros(values.shape, np.uint8)
-    scaled = np.nan_to_num((values - low) * (count / (high - low)), copy=False)
-    return scaled.clip(0, count - 1).astype(np.uint8)
 
 
 def _round_ticks(low: float, high: float) -> np.ndarray:
@@ -345,17 +346,6 @@ def _round_ticks(low: float, high: float) -> np.ndarray:
     steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
     step = steps[np.searchsorted(steps[:-1], rough)]
     return np.arange(np.ceil(min(low, high) / step), np.floor(max(low, high) / step) + 1) * step + 0
-
-
-@cache
-def _palette(colour_map: str, count: int) -> np.ndarray:
-    from matplotlib import colormaps, colors
-
-    if colour_map == "cyclic":
-        ramp: Any = colors.LinearSegmentedColormap.from_list(colour_map, _CYCLIC)
-    else:
-        ramp = colormaps[colour_map]
-    return np.ascontiguousarray(ramp(np.linspace(0, 1, count), bytes=True)[:, :3])
 
 
 @cache

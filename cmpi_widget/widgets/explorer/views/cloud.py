@@ -13,20 +13,29 @@ from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import ANGLE, Model, cycle_rows
 from cmpi_widget.widgets.explorer.scene import column_names
 from cmpi_widget.widgets.kit.panels import Card, Control, box, show
-from cmpi_widget.widgets.kit.plots import INK, PAPER, Plot, png_bytes
+from cmpi_widget.widgets.kit.plots import INK, PAPER, SOFT, Plot, next_after, png_bytes, tint_key
 
+_REACH = 0.12  # of a click, in heights of the plot
 _THUMBNAILS = 12
 _THUMBNAIL_SIDE = 64
 _UNCOLOURED = ("none",)  # a tuple, like ANGLE, so that no label's name can equal it
 
 
 class CloudView(Card):
-    """Shows the selected feature, or else the significant ones. Click a cycle to select it."""
+    """The cloud with the selected feature's cycle, or else those of the real features.
+
+    Click a cycle to select it.
+
+    Parameters
+    ----------
+    model : Model
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self.plot = Plot()
         self._dots, self._halo = self.plot.layer(4), self.plot.layer(5)
+        self._others = self.plot.layer(1.5)
         self._sides, self._corners = self.plot.layer(2.5), self.plot.layer(6)
         self._film = self._words = ""
         self._projection = Control(ipw.Dropdown(tooltip="How to place the rows"), self._project)
@@ -94,26 +103,29 @@ class CloudView(Card):
         model = self._model
         result, scene, selected = model.shown, model.scene, model.selected
         # Cycles cost time and jump about, so a partial result shows one only on request.
-        wanted = scene is not None and result is not None
-        wanted = wanted and (selected is not None or result is model.result)
-        features = featured(result.record, selected) if wanted else []
+        placed = scene is not None and result is not None
+        leaders = featured(result.record, None) if placed and result is model.result else []
+        features = [selected] if placed and selected is not None else leaders
         cycles = [result.cycle(feature) for feature in features]
-        ends = [scene.place(simplex_edges(cycle).ravel()).reshape(-1, 2, 2) for cycle in cycles]
+        self._strokes, self._owners = _strokes(model, sorted({*leaders, *features}))
+        chosen = np.isin(self._owners, features)
+        sides, owners = self._strokes[chosen], self._owners[chosen]
         corners = [scene.place(np.unique(cycle)) for cycle in cycles]
-        self._points = np.vstack([np.empty((0, 2)), *corners])
-        self._owners = np.repeat(features, [len(points) for points in corners]).astype(int)
-        sides = np.vstack([np.empty((0, 2, 2)), *ends])
-        owners = np.repeat(features, [len(pairs) for pairs in ends])
+        points = np.vstack([np.empty((0, 2)), *corners])
+        corner_owners = np.repeat(features, [len(own) for own in corners])
+        # The other real features stay in sight, so that a click can move to one of them.
+        self._others.mark.stroke_width = (9, 1.5, 0.5)[result.degree if placed else 1]
+        self._others.segments(self._strokes[~chosen], SOFT, 0.45)
 
         loops = bool(features) and result.degree == 1
-        plain = not model.tint.key  # on a coloured cloud, ink stands out best
+        plain = model.tint.is_plain  # on a coloured cloud, ink stands out best
         self._halo.segments(sides if loops and plain else [], PAPER, 0.8)
         self._sides.mark.stroke_width = (2.5 if plain else 1.5) if loops else 0.8
         self._sides.segments(sides, feature_colours(owners) if plain else INK)
         self._corners.mark.stroke_width = (
             12 if features and result.degree == 0 else 6 if plain else 4
         )
-        self._corners.dots(self._points, feature_colours(self._owners) if plain else INK)
+        self._corners.dots(points, feature_colours(corner_owners) if plain else INK)
 
         self._words = self._film = ""
         if len(features) == 1:
@@ -128,15 +140,32 @@ class CloudView(Card):
         model, some = self._model, ""
         if model.scene is not None and len(model.scene.rows) < model.n_rows:
             some = f"Showing {len(model.scene.rows):,} of {model.n_rows:,} rows. "
-        key = model.tint.key
+        key = tint_key(model.tint)
         for status in (model.tinting.status, model.placing.status):
             if status.state in ("running", "failed") and status.message:
                 key = escape(status.message)
         self.caption.value = f"{self._words}{some}{key}{self._film}"
 
     def _pick(self, x: float, y: float) -> None:
-        hit = self.plot.nearest(self._points, x, y, reach=0.12)
-        self._model.selected = None if hit is None else self._owners[hit]
+        along = np.linspace(0, 1, 5)[:, None, None]
+        points = along * self._strokes[:, 0] + (1 - along) * self._strokes[:, 1]
+        apart = self.plot.separations(points, x, y).reshape(len(along), -1).min(axis=0)
+        selected = self._model.selected
+        if not (apart <= _REACH).any():
+            self._model.selected = None
+            return
+        # Where cycles run together, each click takes the next.
+        near = np.unique(self._owners[apart <= np.nanmin(apart) + 0.005]).tolist()
+        self._model.selected = next_after(selected, near)
+
+
+def _strokes(model: Model, features: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The (m, 2, 2) sides of these features' cycles, and whose each is. A cluster's are dots."""
+    cycles = [model.shown.cycle(feature) for feature in features]
+    pairs = [simplex_edges(cycle) if cycle.shape[1] > 1 else cycle.repeat(2, 1) for cycle in cycles]
+    ends = [model.scene.place(rows.ravel()).reshape(-1, 2, 2) for rows in pairs]
+    owners = np.repeat(features, [len(rows) for rows in pairs]).astype(int)
+    return np.vstack([np.empty((0, 2, 2)), *ends]), owners
 
 
 def _thumbnails(cloud: Any, rows: np.ndarray) -> str:

@@ -6,11 +6,12 @@ import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.style import FAINT, feature_colours, sample_bars
+from cmpi_widget.figures.summary import MOST_BARCODE_LINES
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.kit.panels import Card, Control
 from cmpi_widget.widgets.kit.plots import INK, DiagramPlot, Layer
 
-_MOST = {"Diagram": 3000, "Barcode": 300}
+_MOST = {"Diagram": 3000, "Barcode": MOST_BARCODE_LINES}
 _ALL = -1
 
 

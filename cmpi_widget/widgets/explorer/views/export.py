@@ -27,17 +27,15 @@ class Format(NamedTuple):
 
 
 def figure(model: Model) -> Any:
-    """The finished result with the current selection, projection and colour map, or None."""
+    """The finished result as the views show it, or None."""
     from cmpi_widget.figures.summary import plot_result
 
     with DRAWING:
-        result, colour_map, scene = model.result, model.colour_map, model.scene
-        selected = model.selected if model.shown is result else None
-    if result is None:
-        return None
-    return plot_result(
-        result.record, result.places, selected=selected, colour_map=colour_map, scene=scene
-    )
+        result = model.result
+        view = {name: getattr(model, name) for name in PICTURED.split()}
+        if model.shown is not result:  # these are numbers within a partial result
+            view |= {"selected": None, "sample": None}
+    return None if result is None else plot_result(result.record, result.places, **view)
 
 
 def _picture(kind: str, model: Model, _: Sequence[str]) -> bytes:

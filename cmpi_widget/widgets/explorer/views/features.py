@@ -4,7 +4,7 @@ from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.views.diagram import DiagramView
 from cmpi_widget.widgets.explorer.views.graph import GraphView
 from cmpi_widget.widgets.explorer.views.table import TableView
-from cmpi_widget.widgets.kit.panels import Panel, row
+from cmpi_widget.widgets.kit.panels import Panel, box
 
 
 class FeaturesPanel(Panel):
@@ -14,4 +14,4 @@ class FeaturesPanel(Panel):
             DiagramView(model),
             GraphView(model),
         )
-        super().__init__(row(self.table, self.diagram, self.graph))
+        super().__init__(box("cmpi-flow", self.table, self.diagram, self.graph))

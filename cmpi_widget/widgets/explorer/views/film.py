@@ -6,10 +6,10 @@ from typing import Any
 import ipywidgets as ipw
 
 from cmpi_widget.figures.strips import frame_title
+from cmpi_widget.figures.style import PEAKS
 from cmpi_widget.paper.selection import Selection, selection_steps
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.views.image_strip import ImageStrip
-from cmpi_widget.widgets.kit.image_plot import PEAKS
 from cmpi_widget.widgets.kit.panels import Panel, StatusBar, button, styled, toolbar
 from cmpi_widget.widgets.kit.plots import legend
 from cmpi_widget.widgets.kit.runner import Runner

@@ -34,7 +34,7 @@ class RankingView(Card):
         self._stems.segments(np.stack([heads * (1, 0), heads], axis=1), colours, opacity)
         self._heads.dots(heads, colours, opacity)
         self._ring.dots(heads[heads[:, 0] == model.selected], INK)
-        self.say("Significant features are solid." if len(heads) else "")
+        self.say("Real features are solid." if len(heads) else "")
 
     def _pick(self, x: float, _: float) -> None:
         self._model.selected = round(x) if 0 <= round(x) < self._model.feature_count else None
