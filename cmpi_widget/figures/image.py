@@ -1,9 +1,11 @@
 """A persistence or prevalence image as a still figure."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from cmpi_widget.core.record import Scored
 from cmpi_widget.core.surface import Surface
 from cmpi_widget.figures.style import COLOUR_MAPS, FAINT, PEAKS
 
@@ -11,8 +13,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Image(Surface):
     """An image on the birth-persistence plane, which can draw itself."""
+
+    degree: int | None = None  # of its features, if that is known
+
+    @classmethod
+    def showing(cls, record: Scored) -> Self:
+        """A record's prevalence image."""
+        return replace(super().showing(record), degree=record.degree)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the image with its row sums and colour bar, in `ax` or in a new figure."""

@@ -61,9 +61,7 @@ def plot_result(
     titles = {
         image: "Cross-matched prevalence image",
         cloud: "Cloud",
-        diagrams: f"{bar_style}s of the samples"
-        if sample is None
-        else f"{bar_style} of sample {sample}",
+        diagrams: bar_style + ("s of the samples" if sample is None else f" of sample {sample}"),
         ranking: "Leading features",
     }
     for ax, title in titles.items():
@@ -159,8 +157,7 @@ def _plot_bars(
         return
     span = (every.min(), every.max()) if len(every) else None
     plot_diagram(ax, bars, colours, np.where(colours == FAINT, 0.4, 0.85), span=span, size=4)
-    plot_dots(ax, bars[members], "black", 1, 7)
-    plot_dots(ax, bars[members], colours[members], 1, 5)
+    ax.scatter(*bars[members].T, s=36, c=colours[members], edgecolors="black", zorder=3)
 
 
 def _plot_ranking(record: Record, ax: "Axes") -> None:

@@ -15,6 +15,7 @@ from cmpi_widget.core.options import MAX_RESOLUTION, check_sigma
 from cmpi_widget.core.record import Extent
 from cmpi_widget.core.surface import on_one_grid
 from cmpi_widget.figures.image import Image
+from cmpi_widget.verdict.answer import FEATURE_NOUNS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,13 +29,26 @@ def persistence_image(
     resolution: int = 500,
     extent: Sequence[float] | None = None,
 ) -> Image:
-    """The persistence image (Adams et al.; the paper's Definition 2.1) of (k, 2) births and deaths.
+    """The persistence image of a barcode (Adams et al.; the paper's Definition 2.1).
 
-    weights: a value per bar, or a function of the arrays of births and persistences. The default
-        is each bar's persistence.
-    extent: first and last birth, lowest and highest persistence. By default it follows the bars.
+    Parameters
+    ----------
+    bars : array of shape (k, 2)
+        Births and deaths. Infinite bars are left out.
+    weights : array or callable, optional
+        A value per bar, or a function of the arrays of births and persistences. The default is
+        each bar's persistence.
+    sigma : float or "auto", default "auto"
+        The Gaussians' standard deviation.
+    resolution : int, default 500
+        Pixels a side.
+    extent : sequence of 4 floats, optional
+        First and last birth, lowest and highest persistence. By default it follows the bars.
 
-    Infinite bars are left out. `.values` sums to 1, and `.integrals()` is not normalised.
+    Returns
+    -------
+    Image
+        Its `values` sum to 1, and its `integrals()` are not normalised.
     """
     bars = check_bars(bars)
     finite = bars[:, 1] < np.inf
@@ -50,17 +64,47 @@ def persistence_image(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    images: dict[Any, Image]  # by name, all with one sigma and grid
+    """What `compare` gives.
+
+    Attributes
+    ----------
+    images : dict
+        Each `Image` by name, all with one sigma and grid.
+    """
+
+    images: dict[Any, Image]
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each reason why a distance means less than it seems to."""
+        degrees = sorted(
+            {image.degree for image in self.images.values() if image.degree is not None}
+        )
+        notes = [
+            f"“{name}” has no feature, so it has no distance to an image that has one."
+            for name, image in self.images.items()
+            if not image.values.any()
+        ]
+        if len(degrees) > 1:
+            kinds = " and ".join(f"{FEATURE_NOUNS[degree]}s" for degree in degrees)
+            notes.append(f"These images show {kinds}, so their distances compare unlike things.")
+        return notes
 
     @cached_property
     def distances(self) -> pd.DataFrame:
-        """The L1 distance between every two images: 0 if they are equal, 2 if they are disjoint."""
+        """The L1 distance between every two images: 0 if they are equal, 2 if they are disjoint.
+
+        It is NaN if just one of the two is empty.
+        """
         import pandas as pd
 
         values = [image.values for image in self.images.values()]
         table = np.zeros((len(values),) * 2)
         for i, j in combinations(range(len(values)), 2):
-            table[i, j] = table[j, i] = np.abs(values[i] - values[j]).sum()
+            comparable = values[i].any() == values[j].any()
+            table[i, j] = table[j, i] = (
+                np.abs(values[i] - values[j]).sum() if comparable else np.nan
+            )
         return pd.DataFrame(table, index=list(self.images), columns=list(self.images))
 
     def plot(self) -> Any:
@@ -70,7 +114,8 @@ class Comparison:
         return plot_comparison(self)
 
     def __repr__(self) -> str:
-        return f"L1 distances\n{self.distances.to_string(float_format='{:.3f}'.format)}"
+        table = self.distances.to_string(float_format="{:.3f}".format)
+        return "\n".join(["L1 distances", table, *self.notes])
 
 
 def compare(
@@ -82,8 +127,20 @@ def compare(
 ) -> Comparison:
     """Redraw images, or the images of results, with one sigma on one grid.
 
-    `images` is a list, or a dict by name. By default sigma and resolution are the largest among
-    them, and the extent holds them all.
+    Parameters
+    ----------
+    images : list or dict
+        Images or results; in a dict, by name.
+    sigma : float or "auto", default "auto"
+        By default, the largest among them.
+    resolution : int, optional
+        By default, the largest among them.
+    extent : sequence of 4 floats, optional
+        First and last birth, lowest and highest persistence. By default it holds them all.
+
+    Returns
+    -------
+    Comparison
     """
     if not isinstance(images, Mapping | list | tuple):
         raise TypeError(

@@ -1,11 +1,12 @@
 """How two sets of options differ, and what a result chose where they were left open."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cmpi_widget.core.options import OPTIONS, Options
+from cmpi_widget.core.options import Options
 from cmpi_widget.results.result import Result
 
 LOOKS = ("sigma", "resolution")  # these redraw the image and change nothing else
@@ -21,16 +22,15 @@ def differences(before: Options, after: Options, ignoring: Collection[str] = ())
     }
 
 
-def choices(result: Result, asked: Options) -> dict[str, Any]:
-    """The options that the result settled by itself. With them given, nothing is left to choose."""
-    chosen = {"pca": result.options["pca"]}
-    if asked.samples is None:
-        chosen["sample_size"] = result.sample_size
-    return {
-        name: value
-        for name, value in chosen.items()
-        if name in OPTIONS and value != getattr(asked, name)
-    }
+def choices(result: Result) -> dict[str, Any]:
+    """What the result chose, for each option that was left open."""
+    return {name: result.options[name] for name in result.record.asked}
+
+
+def with_choices(options: Options, chosen: dict[str, Any]) -> Options:
+    """Options that leave nothing to choose. At a fixed size, "auto" means the plain value."""
+    plain = {"prepare": None, "sampling": "uniform"}.items()
+    return replace(options, **dict(item for item in chosen.items() if item not in plain))
 
 
 def _same(a: Any, b: Any) -> bool:

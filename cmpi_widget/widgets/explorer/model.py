@@ -17,10 +17,11 @@ from cmpi_widget.core.cost import estimate
 from cmpi_widget.core.options import Options
 from cmpi_widget.figures.style import COLOUR_MAPS, featured
 from cmpi_widget.figures.tint import Tint, label_tint
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer import scene as scenes
-from cmpi_widget.widgets.explorer.changes import LOOKS, choices, differences
+from cmpi_widget.widgets.explorer.changes import LOOKS, choices, differences, with_choices
 from cmpi_widget.widgets.explorer.code import code_for, placeholder, reproducing_line
 from cmpi_widget.widgets.explorer.source import Source, options_of
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner
@@ -32,6 +33,7 @@ _STOPPED = ("cancelled", "failed")
 _OF_THE_DATA: dict[str, Any] = {
     "samples": None,
     "metric": "euclidean",
+    "prepare": "auto",
     "weights": None,
     "checkpoint": None,
     "pca": None,
@@ -160,7 +162,18 @@ class Model(HasTraits):
         """What `result` chose by itself. Empty while the options ask for another result."""
         if self.result is None or differences(self.result_options, self.options, LOOKS):
             return {}
-        return choices(self.result, self.options)
+        return choices(self.result)
+
+    @property
+    def result_applied(self) -> Options:
+        """The options of `result` with its choices filled in, whatever job is running."""
+        return with_choices(self.result_options, choices(self.result))
+
+    @property
+    def data_name(self) -> str:
+        """A few words for the data, such as its variable or file."""
+        code = self.data_code
+        return "this data" if code == placeholder("X") else code.strip("'")
 
     @property
     def data_code(self) -> str:
@@ -177,8 +190,7 @@ class Model(HasTraits):
         with DRAWING:
             if self.result is None:
                 return ""
-            asked = self.result_options
-            return reproducing_line(self.data_code, replace(asked, **choices(self.result, asked)))
+            return reproducing_line(self.data_code, self.result_applied)
 
     @property
     def feature_count(self) -> int:
@@ -275,7 +287,7 @@ class Model(HasTraits):
 
     @observe("options", "result")
     def _apply_choices(self, _: Any) -> None:
-        self.applied = replace(self.options, **self.chosen)
+        self.applied = with_choices(self.options, self.chosen)
 
     def _start(self) -> None:
         if self.source is not None:
@@ -294,7 +306,7 @@ class Model(HasTraits):
             same_graph = not differences(self.result_options, options, LOOKS)
         if known is not None and same_graph:
             redraw = partial(_redrawn, known, options)
-            yield Progress("Drawing", finished=True, result=partial(_prepared, redraw))
+            yield Progress("Drawing", finished=True, result=partial(_ready_to_draw, redraw))
         elif source.analysis is None:
             raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
         else:
@@ -303,13 +315,13 @@ class Model(HasTraits):
                 self.cost = self.cost if cancel.is_set() else cost
             yield Progress("Preparing the distances")
             for step in result_steps(source.analysis, options, cancel):
-                yield replace(step, result=partial(_prepared, step.result))
+                yield replace(step, result=partial(_ready_to_draw, step.result))
 
     def _adopt(self, source: Source) -> None:
         """Take in data that has just been read."""
         cloud = None if source.analysis is None else source.analysis.cloud
         if source.result is not None:
-            self.result_options = Options(**options_of(source.result))
+            self.result_options = Options(**options_of(source.result) | source.result.record.asked)
             self.options = replace(self.result_options, **self._asked)
         elif cloud is not None and cloud.is_distance_matrix:
             self.options = replace(self.options, metric="precomputed")
@@ -323,11 +335,12 @@ class Model(HasTraits):
         self._place()
 
     def _publish(self, result: Result, finished: bool) -> None:
+        before = self._prepared
         with self.hold_trait_notifications():
             self._show(result, self.options)
             if finished:
                 self.result, self.result_options = result, self.options
-        if finished and not self.has_points:
+        if finished and (not self.has_points or self._prepared is not before):
             self._place()
 
     def _show(self, result: Result, options: Options) -> None:
@@ -348,13 +361,19 @@ class Model(HasTraits):
             kept = differences(self.options, self._shown_options)
             self.options, self.cost = replace(self.options, **kept), None
 
+    @property
+    def _prepared(self) -> Cloud | None:
+        """The columns as the result's `prepare` made them, if it did anything."""
+        filtration = None if self.result is None else self.result.record.filtration
+        return filtration.space.prepared if filtration and filtration.space.prepare else None
+
     @observe("projection")
     def _place(self, _: Any = None) -> None:
         source, projection = self.source, self.projection
         if source is None or not self._adopted:
             return
         if self.has_points or projection == "embedding":
-            compute = partial(scenes.place_rows, source, projection)
+            compute = partial(scenes.place_rows, source, projection, self._prepared)
         elif self.result is not None:
             compute = partial(scenes.result_scene, self.result, source.labels)
         else:
@@ -391,7 +410,7 @@ def cycle_rows(cycle: np.ndarray) -> np.ndarray:
     return pd.unique(cycle.ravel())
 
 
-def _prepared(compute: Callable[[], Result | None]) -> Result | None:
+def _ready_to_draw(compute: Callable[[], Result | None]) -> Result | None:
     """The result, with what the views need computed before they take the drawing lock."""
     if (result := compute()) is not None:
         result.image.values  # noqa: B018

@@ -34,8 +34,8 @@ class Scene:
     equal_units: bool = True
 
 
-def place_rows(source: Source, projection: Projection) -> Scene:
-    """A seeded subsample of the source's rows."""
+def place_rows(source: Source, projection: Projection, prepared: Cloud | None = None) -> Scene:
+    """A seeded subsample of the source's rows. PCA is of the `prepared` columns, if given."""
     place: Callable[[np.ndarray], np.ndarray]
     cloud = source.analysis.cloud if source.analysis else Cloud(source.embedding)
     if isinstance(projection, tuple):
@@ -44,7 +44,10 @@ def place_rows(source: Source, projection: Projection) -> Scene:
     elif projection == "embedding":
         place, axes = source.embedding.__getitem__, ("embedding 1", "embedding 2")
     else:
-        place, axes = principal_components(cloud, 2).rows, COMPONENTS
+        place, axes = (
+            principal_components(cloud if prepared is None else prepared, 2).rows,
+            COMPONENTS,
+        )
     most = np.clip(_MOST_ENTRIES // row_entries(cloud), _FEWEST_ROWS, MOST_ROWS)
     rows = fitting_rows(cloud, int(most))
     points = place(rows)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as ipw
 
 from cmpi_widget.core.options import OPTIONS, SAMPLINGS
+from cmpi_widget.geometry.preparation import PREPARATIONS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.robust import WEIGHTINGS
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
@@ -30,6 +31,9 @@ def _named(*values: str) -> dict[str, Any]:
 _METRICS = ("euclidean", "cosine", "correlation", "cityblock", "chebyshev", "diffusion")
 FIELDS = {
     "degree": Field("Find", {f"{noun}s": degree for degree, noun in enumerate(FEATURE_NOUNS)}),
+    "prepare": Field(
+        "Prepare columns", {"auto": "auto", "as given": None, **_named(*PREPARATIONS)}
+    ),
     "metric": Field("Metric", _named(*_METRICS, "effective_resistance")),
     "pca": Field("PCA"),
     "sample_size": Field("Sample size"),
@@ -113,7 +117,7 @@ class Controls(Panel):
         show(self._folded, self.more.value)
 
     def _draw_remark(self) -> None:
-        model, words, kind = self._model, "", "cmpi-unapplied"
+        model, words, kind = self._model, "", "cmpi-remark"
         if model.refusal is not None:
             words, kind = f"{model.refusal} Nothing was changed.", "cmpi-failed"
         elif model.unapplied:

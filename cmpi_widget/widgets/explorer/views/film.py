@@ -1,5 +1,6 @@
 """The paper's choice of the sample size, as a film strip."""
 
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -7,7 +8,9 @@ import ipywidgets as ipw
 
 from cmpi_widget.figures.strips import frame_title
 from cmpi_widget.figures.style import PEAKS
+from cmpi_widget.formatting import number_texts
 from cmpi_widget.paper.selection import Selection, selection_steps
+from cmpi_widget.widgets.explorer.changes import differences, with_choices
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.views.image_strip import ImageStrip
 from cmpi_widget.widgets.kit.panels import Panel, StatusBar, button, styled, toolbar
@@ -15,9 +18,11 @@ from cmpi_widget.widgets.kit.plots import legend
 from cmpi_widget.widgets.kit.runner import Runner
 
 _INTRODUCTION = (
-    "The paper raises the sample size by 25 until (1) the most prevalent feature loses "
-    "persistence, or (2) the most persistent loses prevalence and is not the most prevalent."
+    "The paper stops when (1) the largest row sum, its “most prevalent” feature, loses "
+    "persistence, or (2) the topmost peak, its “most persistent”, shrinks and is not the "
+    "largest."
 )
+_VIEW = ("prepare", "pca", "sampling")  # what the sweep chooses, if it is left open
 
 
 class FilmPanel(Panel):
@@ -47,39 +52,59 @@ class FilmPanel(Panel):
             classes="cmpi-sweep",
         )
         self.on_close(self.runner.cancel)
-        self._asked: dict[str, Any] = {}
+        self._asked = model.applied
         self.watch(model, "cloud", self._reset)
-        self.watch(model, "options", self._drop_if_stale)
+        self.watch(model, "applied", self._drop_if_stale)
+        self.watch(model.runner, "status", self._offer)
+        for control in (self.method, self.every):
+            self.watch(control, "value", self._reset)
 
     def run(self) -> None:
+        """Start the sweep with the options of the result on screen."""
         model = self._model
-        request = model.cloud, model.options, self.method.value, None, not self.every.value
+        source, options = model.source, replace(model.applied, checkpoint=None)
+        request = options, self.method.value, None, not self.every.value
+        self._reset()
         self.runner.stream(
-            lambda cancel: selection_steps(*request, cancel), lambda found, _: self._draw(found)
+            lambda cancel: selection_steps(source.unchanged("The sweep"), *request, cancel),
+            lambda found, _: self._draw(found),
         )
 
+    def _offer(self) -> None:
+        self.start.disabled = self._model.cloud is None or self._model.runner.busy
+
     def _drop_if_stale(self) -> None:
-        asked = self._model.options.plain() | {"sample_size": None, "samples": None}
-        if asked != self._asked:
-            self._asked = asked
+        if differences(self._asked, self._model.applied, ("sample_size", "samples")):
+            self._asked = self._model.applied
             self._reset()
 
     def _reset(self) -> None:
-        self.runner.cancel()
-        self.start.disabled, self.selection = self._model.cloud is None, None
+        self.runner.reset()
+        self.selection = None
         self._reason.value, self._note.value = "", _INTRODUCTION
         self.strip.show({})
 
     def _draw(self, selection: Selection) -> None:
         self.selection = selection
         self._reason.value = f"<b>{escape(selection.reason)}</b>"
-        self._note.value = f"{legend(PEAKS)} Click an image to use its sample size."
+        own = differences(self._asked, with_choices(self._asked, self._view()))
+        view = "".join(f" The sweep chose {name}={value!r}." for name, value in own.items())
+        self._note.value = f"{legend(PEAKS)} Click an image to use its sample size.{escape(view)}"
         self.strip.show({frame_title(selection, s): one for s, one in selection.images.items()})
-        for card, (_, height, _, _, row_sum) in zip(
-            self.strip.cards, selection.table.fillna(0).itertuples(), strict=False
-        ):
-            card.say(f"(1) persistence {height:.4g} · (2) row sum {row_sum:.3g}")
+        table = selection.table.fillna(0)
+        watched = (
+            number_texts(table[name]) for name in ("prevalent_persistence", "persistent_row_sum")
+        )
+        for card, height, row_sum in zip(self.strip.cards, *watched, strict=False):
+            card.say(f"(1) persistence {height} · (2) row sum {row_sum}")
+
+    def _view(self) -> dict[str, Any]:
+        assert self.selection is not None
+        return {name: self.selection.result.options[name] for name in _VIEW}
 
     def _use(self, place: int) -> None:
+        """A fixed size chooses nothing, so the sweep's other choices are fixed along with it."""
         if self.selection is not None:
-            self._model.update(sample_size=list(self.selection.images)[place])
+            self._asked = with_choices(self._asked, self._view())
+            view = {name: getattr(self._asked, name) for name in _VIEW}
+            self._model.propose(**view, sample_size=list(self.selection.images)[place])

@@ -11,6 +11,13 @@ from cmpi_widget.widgets.kit.panels import Panel, duration, looks_of
 
 
 class Headline(Panel):
+    """The answer in one sentence, and the facts that it rests on.
+
+    Parameters
+    ----------
+    model : Model
+    """
+
     def __init__(self, model: Model) -> None:
         self._model = model
         self._answer = ipw.HTML(_dom_classes=["cmpi-answer"])
@@ -49,7 +56,7 @@ class Headline(Panel):
         if result is not None:
             sentences += [note for note in result.notes if cloud is None or note not in cloud.notes]
             sentences.append(f"Showing {len(result.samples)} samples of {result.sample_size}.")
-        if model.cost is not None:
+        if model.cost is not None and model.runner.busy:
             searched = isinstance(model.options.sample_size, str) and not model.options.samples
             sentences.append(
                 f"Estimated cost: {duration(model.cost.seconds)}{' per size tried' * searched}, "

@@ -10,9 +10,11 @@ import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.style import FAINT, simplex_edges
-from cmpi_widget.figures.timeline import frame_name, links, track_colours
+from cmpi_widget.figures.timeline import frame_ticks, links, track_colours
+from cmpi_widget.formatting import label_text
 from cmpi_widget.geometry.layout import Layout, lay_out
 from cmpi_widget.paper.tracking import Tracks, track_steps
+from cmpi_widget.widgets.explorer.changes import LOOKS, differences
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.scene import column_names
 from cmpi_widget.widgets.kit.panels import (
@@ -30,7 +32,7 @@ from cmpi_widget.widgets.kit.runner import Runner
 
 _MOST_BARS = 4000
 _MOST_COLUMNS = 100
-_OPTIONS_USED = ("degree", "metric", "pca", "affinity", "seed")
+_OPTIONS_UNUSED = ("sample_size", "n_samples", "samples", "sampling", "weights", *LOOKS)
 
 
 class TrackPanel(Panel):
@@ -70,20 +72,26 @@ class TrackPanel(Panel):
         )
         self.timeline.on_click(self._pick)
         self.on_close(self.runner.cancel)
-        self._asked: list[Any] = []
+        self._asked = model.applied
         self.watch(model, "cloud", self._list_ways)
-        self.watch(model, "cloud options", self._drop_if_stale)
+        self.watch(model, "applied", self._drop_if_stale)
+        self.watch(model.runner, "status", self._offer)
+        for control in (self.by, self.n_frames, self.sample_size):
+            self.watch(control, "value", self._reset)
 
     def run(self) -> None:
+        """Follow the features, with the options of the result on screen."""
         model = self._model
-        cloud, options, by = model.cloud, model.options, self._ways[self.by.index]
+        source, options, by = model.source, model.applied, self._ways[self.by.index]
         sizes, name = (self.n_frames.value, self.sample_size.value), self.by.label
 
         def job(cancel: Event) -> Iterator[Any]:
+            cloud = source.unchanged("Tracking")
             values = np.arange(len(cloud)) if by is None else by
             for step in track_steps(cloud, options, values, *sizes, cancel):
                 yield replace(step, result=partial(_placed, step))
 
+        self._reset()
         self.runner.stream(job, lambda found, _: self._draw(name, *found))
 
     def select(self, bar: int) -> None:
@@ -100,20 +108,25 @@ class TrackPanel(Panel):
         self._corners.dots(positions[np.unique(cycle)], colour)
         affinity = tracks.bars["affinity"][bar]
         link = "it starts here" if np.isnan(affinity) else f"affinity {affinity:.2f} to the last"
-        name = f"{self._by_name} {frame_name(tracks.names[frame])}"
+        name = f"{self._by_name} {label_text(tracks.names[frame])}"
         self._frame_card.say(f"Track {number} in frame {frame} ({name}); {link}.")
 
+    def _offer(self) -> None:
+        self.start.disabled = self._model.cloud is None or self._model.runner.busy
+
     def _drop_if_stale(self) -> None:
-        model = self._model
-        asked = [model.cloud, *(getattr(model.options, name) for name in _OPTIONS_USED)]
-        if asked != self._asked:
-            self.runner.cancel()
-            self._asked, self.tracks = asked, None
-            show(self._cards, False)
+        if differences(self._asked, self._model.applied, _OPTIONS_UNUSED):
+            self._asked = self._model.applied
+            self._reset()
+
+    def _reset(self) -> None:
+        self.runner.reset()
+        self.tracks = None
+        show(self._cards, False)
 
     def _list_ways(self) -> None:
         model = self._model
-        self.start.disabled = model.cloud is None
+        self._reset()
         labels = None if model.source is None or model.cloud is None else model.source.labels
         columns = column_names(model.cloud)[:_MOST_COLUMNS] if model.has_points else []
         names = [] if labels is None else list(labels)
@@ -136,6 +149,8 @@ class TrackPanel(Panel):
         self._dots.dots(self._points[::-1], colours[::-1], np.where(colours == FAINT, 0.4, 1)[::-1])
         top = self._points[:, 1].max(initial=0) or 1
         self.timeline.limits(-0.5, len(tracks.names) - 0.5, 0, 1.06 * top)
+        self.timeline.name_ticks(frame_ticks(tracks.names, 55))
+        self.timeline.label(by_name, "persistence")
         self.frame.fit(layout.positions, equal=True)
         show(self._cards, True)
         show(self._frame_card, not bars.empty)
