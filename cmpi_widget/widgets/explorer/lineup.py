@@ -67,7 +67,7 @@ class Lineup(HasTraits):
         result = self._model.result
         graph = None if result is None else result.graph
         if graph is not self._graph:
-            others = tuple(request for request in self.waiting if request.name is not _REFERENCE)
+            others = tuple(request for request in self.waiting if request.name != _REFERENCE)
             if self.reference is not None or others != self.waiting:
                 self.remarks += ("The reference images were of the last result. Add them again.",)
             self._graph, self.reference, self.waiting = graph, None, others
@@ -81,7 +81,7 @@ class Lineup(HasTraits):
             cloud = result.record.data("The reference method").cloud
             return ReferenceRun(cloud, options, cancel).run()
 
-        if all(request.name is not _REFERENCE for request in self.waiting):
+        if all(request.name != _REFERENCE for request in self.waiting):
             self._ask(_Request(_REFERENCE, steps))
 
     def keep(self) -> None:
@@ -123,17 +123,14 @@ class Lineup(HasTraits):
 
     def _ask(self, request: _Request) -> None:
         with DRAWING:
-            busy, self.waiting = bool(self.waiting), (*self.waiting, request)
+            busy = self.waiting and self.runner.busy
+            self.waiting = (*self.waiting, request)
             if not busy:
                 self.remarks = ()
                 self._start()
 
     def _start(self) -> None:
-        if self.waiting or self._kept or self.reference is not None:
-            self.runner.stream(self._job, lambda found, _: self.set_trait("comparison", *found))
-        else:
-            self.runner.reset()
-            self.comparison = None
+        self.runner.stream(self._job, lambda found, _: self.set_trait("comparison", *found))
 
     def _drop_cancelled(self, change: Any) -> None:
         if change.new.state == "cancelled" and self.waiting:
@@ -166,7 +163,7 @@ class Lineup(HasTraits):
             if not self.waiting:
                 raise outcome
             self.remarks += (f"Not added, {request.name}: {plain_words(outcome)}",)
-        elif request.name is _REFERENCE:
+        elif request.name == _REFERENCE:
             self.reference = outcome
         else:
             self._kept.append(_Kept.of(request.name, outcome))

@@ -22,7 +22,12 @@ from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer import scene as scenes
 from cmpi_widget.widgets.explorer.changes import LOOKS, choices, differences, with_choices
-from cmpi_widget.widgets.explorer.code import code_for, placeholder, reproducing_line
+from cmpi_widget.widgets.explorer.code import (
+    code_for,
+    notebook_variables,
+    placeholder,
+    reproducing_line,
+)
 from cmpi_widget.widgets.explorer.source import Source, options_of
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner
 from cmpi_widget.workers import Progress
@@ -91,7 +96,7 @@ class Model(HasTraits):
         super().__init__()
         self.source: Source | None = None
         self.runner, self.placing, self.tinting = Runner(), Runner(), Runner()
-        self._adopted = False
+        self._adopted = self.was_reread = False
         self._asked = options  # since the data was opened; they override a result's own
         self._given: Any = None  # the data, if it was passed as a value that may have a name
         self.options = self.result_options = self._shown_options = Options(**options)
@@ -106,6 +111,7 @@ class Model(HasTraits):
             options, asked = self.options, self._asked
             if self._adopted:
                 options, asked = replace(options, **_OF_THE_DATA), {}
+            self.was_reread = False
             options = replace(options, **changes)
             self.stop()
             self.source, self._given, self._adopted = source, given, False
@@ -116,6 +122,15 @@ class Model(HasTraits):
                 self.cloud = self.scene = self.cost = self.colour_by = None
                 self.projection, self.tint = "pca", Tint()
             self.run()
+
+    def reread(self) -> None:
+        """Start again on the same file or variable as it is now, with the same options."""
+        with DRAWING:
+            assert self.source is not None
+            given, options = self._given, self.options
+            own = {name: getattr(options, name) for name in _OF_THE_DATA if name != "checkpoint"}
+            self.open(self.source.again(), **({} if self.source.result else own))
+            self._given, self.was_reread = given, True
 
     def update(self, **changes: Any) -> None:
         """Change options of `cmpi` and recompute in the background. Bad ones raise at once."""
@@ -128,8 +143,8 @@ class Model(HasTraits):
             with self.hold_trait_notifications():
                 self.options, self.refusal = options, None
                 self.unapplied = self.unapplied if redraw else {}
-            if not (redraw and self.result is None and self.runner.status.state in _STOPPED):
-                self._start()
+            if not redraw or self.result is not None or self.runner.status.state not in _STOPPED:
+                self._start(same_data=redraw and not self.runner.busy)
             elif self.shown is not None:  # a partial picture, whose job stays stopped
                 self._publish(_redrawn(self.shown, options), finished=False)
 
@@ -172,25 +187,22 @@ class Model(HasTraits):
     @property
     def data_name(self) -> str:
         """A few words for the data, such as its variable or file."""
-        code = self.data_code
+        code = self._data_expression()
         return "this data" if code == placeholder("X") else code.strip("'")
-
-    @property
-    def data_code(self) -> str:
-        """Python that gives the data now, or a placeholder that cannot run."""
-        source = self.source
-        if source is None or source.result is not None:
-            points = None if self.cloud is None else self.cloud.points
-            return placeholder("X") if points is None else code_for(points, "X")
-        return source.code if self._given is None else code_for(self._given, "X")
 
     @property
     def code(self) -> str:
         """The line of Python that gives `result`, or "" if there is none."""
         with DRAWING:
-            if self.result is None:
+            if self.result is None or self.source is None:
                 return ""
-            return reproducing_line(self.data_code, self.result_applied)
+            source, data, options = self.source, self._data_expression(), self.result_applied
+        # What the line would read must be what was analysed.
+        named = source.result is None and data.isidentifier()
+        value = notebook_variables().get(data, self._given)
+        if source.outdated or (named and not source.holds(value)):
+            data = placeholder("X")
+        return reproducing_line(data, options)
 
     @property
     def feature_count(self) -> int:
@@ -285,13 +297,25 @@ class Model(HasTraits):
             raise ValueError(f"colour_by must be None or one of {names}; got {proposal.value!r}.")
         return by
 
+    def _data_expression(self) -> str:
+        source = self.source
+        if source is None or source.result is not None:
+            return placeholder("X") if self.cloud is None else code_for(self.cloud.points, "X")
+        return source.code if self._given is None else code_for(self._given, "X")
+
     @observe("options", "result")
     def _apply_choices(self, _: Any) -> None:
         self.applied = with_choices(self.options, self.chosen)
 
-    def _start(self) -> None:
-        if self.source is not None:
-            self.runner.stream(partial(self._job, self.source), self._publish)
+    def _start(self, same_data: bool = False) -> None:
+        source = self.source
+        if source is None:
+            return
+        # A result that was passed in cannot be read again, so its job reports the change.
+        if not same_data and (source.path or source.result is None) and source.outdated:
+            self.reread()
+        else:
+            self.runner.stream(partial(self._job, source), self._publish)
 
     def _job(self, source: Source, cancel: Event) -> Iterator[Any]:
         if not self._adopted:
@@ -310,7 +334,7 @@ class Model(HasTraits):
         elif source.analysis is None:
             raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
         else:
-            cost = estimate(source.analysis.cloud, options)
+            cost = estimate(source.unchanged("Another run"), options)
             with DRAWING:
                 self.cost = self.cost if cancel.is_set() else cost
             yield Progress("Preparing the distances")

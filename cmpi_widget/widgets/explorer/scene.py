@@ -37,7 +37,7 @@ class Scene:
 def place_rows(source: Source, projection: Projection, prepared: Cloud | None = None) -> Scene:
     """A seeded subsample of the source's rows. PCA is of the `prepared` columns, if given."""
     place: Callable[[np.ndarray], np.ndarray]
-    cloud = source.analysis.cloud if source.analysis else Cloud(source.embedding)
+    cloud = source.unchanged("Drawing the cloud") if source.analysis else Cloud(source.embedding)
     if isinstance(projection, tuple):
         names, (x, y) = column_names(cloud), projection
         place, axes = _columns(cloud, [x, y]), (names[x], names[y])
@@ -55,7 +55,24 @@ def place_rows(source: Source, projection: Projection, prepared: Cloud | None = 
     spans = np.ptp(points, axis=0)
     equal = not isinstance(projection, tuple) or spans.max() <= 5 * spans.min()
     labels = None if source.labels is None else source.labels.iloc[rows]
+    if projection != "embedding":
+        place = _Places(source, place, dict(zip(rows.tolist(), points, strict=True)))
     return Scene(rows, points, axes, place, labels, equal)
+
+
+@dataclass(frozen=True, eq=False)
+class _Places:
+    """Remembers where rows lie. Once the data has changed, further rows have no place."""
+
+    source: Source
+    find: Callable[[np.ndarray], np.ndarray]
+    known: dict[int, np.ndarray]
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        new = sorted(set(rows.tolist()) - self.known.keys())
+        if new and not self.source.outdated:
+            self.known.update(zip(new, self.find(np.array(new)), strict=True))
+        return np.reshape([self.known.get(row, (np.nan, np.nan)) for row in rows.tolist()], (-1, 2))
 
 
 def result_scene(result: Any, labels: pd.DataFrame | None) -> Scene:

@@ -12,6 +12,8 @@ import pandas as pd
 from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.core.options import Options
 from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.digest import values_digest
 from cmpi_widget.results.result import Result
 
 _MOST_PARTS = 2000  # of a folder, which is looked at on every gesture
@@ -35,16 +37,35 @@ class Source:
     n_rows: int = 0
     asked_label: str | None = None  # the first of the labels that the user passed
     _stamp: tuple | None = field(default=None, init=False)
+    _digest: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
         self._given = self.labels, self.embedding
 
     @property
     def outdated(self) -> bool:
-        """Whether the file has changed since it was read. One that is gone has nothing newer."""
-        if self.path is None or self._stamp is None:
+        """Whether the file or array has changed since it was read. A file that is gone has not."""
+        if self.path is not None:
+            return self._stamp is not None and _stamp(self.path) not in (self._stamp, ())
+        return self.analysis is not None and not self.holds(self.analysis.cloud)
+
+    def holds(self, data: Any) -> bool:
+        """Whether `data` has the values that were read."""
+        try:
+            cloud = data if isinstance(data, Cloud) else as_cloud(data, precomputed=None)
+            return values_digest(cloud) == self._digest
+        except (ValueError, TypeError, OSError):
             return False
-        return _stamp(self.path) not in (self._stamp, ())
+
+    def unchanged(self, needed_for: str) -> Cloud:
+        """The cloud, for a task that reads from it again."""
+        assert self.analysis is not None
+        if not self.holds(self.analysis.cloud):
+            raise ValueError(
+                f"{needed_for} needs the data, which has changed since it was opened. "
+                "Open it again."
+            )
+        return self.analysis.cloud
 
     def again(self) -> "Source":
         """The same source, unread."""
@@ -63,6 +84,8 @@ class Source:
             cloud = as_cloud(data, precomputed=True if options.metric == "precomputed" else None)
             n_rows = len(cloud)
         self.analysis = None if cloud is None else Analysis(cloud)
+        if cloud is not None:
+            self._digest = (self.result and self.result.record.digest) or values_digest(cloud)
         if self.embedding is not None:
             self.embedding = _checked_embedding(self.embedding, n_rows)
         own, given = None if cloud is None else cloud.labels, None
@@ -125,4 +148,4 @@ def _checked_embedding(embedding: Any, n_rows: int) -> np.ndarray:
             f"The embedding has shape {positions.shape}. Give two coordinates for each of the "
             f"{n_rows:,} rows."
         )
-    return np.asarray(positions[:, :2], dtype=float)
+    return np.array(positions[:, :2], dtype=float)

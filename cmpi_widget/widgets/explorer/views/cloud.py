@@ -2,7 +2,6 @@
 
 import base64
 from html import escape
-from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
@@ -133,7 +132,9 @@ class CloudView(Card):
             noun = FEATURE_NOUNS[result.degree].capitalize()
             where = f"{len(rows)} rows" if result.degree else "a row on each side of its gap"
             self._words = f"{noun} {features[0]}: {where}. "
-            self._film = _thumbnails(model.cloud, rows)
+            self._film = _thumbnails(model, rows)
+        if model.has_points and np.isnan(points).any():
+            self._words += "The data has changed since it was opened, so no cycle can be drawn. "
         self._write_caption()
 
     def _write_caption(self) -> None:
@@ -168,9 +169,10 @@ def _strokes(model: Model, features: list[int]) -> tuple[np.ndarray, np.ndarray]
     return np.vstack([np.empty((0, 2, 2)), *ends]), owners
 
 
-def _thumbnails(cloud: Any, rows: np.ndarray) -> str:
+def _thumbnails(model: Model, rows: np.ndarray) -> str:
     """HTML of evenly spaced rows as pictures, on one scale of brightness."""
-    if cloud is None or cloud.image_shape is None:
+    cloud, source = model.cloud, model.source
+    if cloud is None or cloud.image_shape is None or source is None or source.outdated:
         return ""
     rows = rows[np.linspace(0, len(rows), min(len(rows), _THUMBNAILS), False, dtype=int)]
     pictures = cloud.take(rows).reshape(-1, *cloud.image_shape)

@@ -56,9 +56,10 @@ class ComparePanel(Panel):
         self._distance_card = Card("L1 distances", styled(self._distances, "cmpi-scroll"))
         self._score_card = Card("Bars of all rows, by prevalence", self._scores)
         self._score_card.say("Support is the number of samples that match the bar.")
+        status = StatusBar(self.runner)
         super().__init__(
             toolbar(self.buttons["reference"], self.buttons["keep"], other, self.buttons["clear"]),
-            StatusBar(self.runner),
+            status,
             self._remarks,
             self.strip,
             box("cmpi-flow", self._distance_card, self._score_card),
@@ -66,6 +67,7 @@ class ComparePanel(Panel):
         )
         self.on_close(self.runner.cancel)
         self.watch(model, "result", self._follow_result)
+        self.watch(self.runner, "status", lambda: show(status, self.runner.status.state != "done"))
         self.watch(lineup, "comparison", self._draw)
         self.watch(lineup, "comparison remarks waiting", self._draw_remarks)
 

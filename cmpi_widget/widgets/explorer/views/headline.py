@@ -47,6 +47,8 @@ class Headline(Panel):
     def _sentences(self) -> list[str]:
         model = self._model
         cloud, result, sentences = model.cloud, model.shown, []
+        if model.was_reread:
+            sentences.append("The data had changed, so it was read again.")
         if cloud is not None:
             columns = f" of {cloud.shape[1]:,} columns" if model.has_points else " of distances"
             sentences += [f"{len(cloud):,} rows{columns}.", *cloud.describe().splitlines()]
