@@ -4,6 +4,7 @@ from . import invariance as invariance
 from . import privacy as privacy
 from . import robust as robust
 from . import widgets as widgets
+from .analysis.subjects import delays as delays
 from .files.read import read as read
 from .geometry.cloud import Cloud as Cloud
 from .paper.barcodes import barcode as barcode

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from cmpi_widget.analysis.run import Run
 from cmpi_widget.analysis.search import choose, choose_view, with_history
 from cmpi_widget.analysis.stopping import Stop, sweep
+from cmpi_widget.analysis.subjects import subject, subject_kind, with_remarks
 from cmpi_widget.analysis.views import Views
 from cmpi_widget.checks import check_rows
 from cmpi_widget.core.checkpoint import Checkpoint
@@ -16,8 +17,8 @@ from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.options import Options, fewest_points
 from cmpi_widget.core.record import Record, Scored
-from cmpi_widget.files.intake import as_cloud
-from cmpi_widget.geometry.digest import require_unchanged, values_digest
+from cmpi_widget.files.intake import as_data
+from cmpi_widget.geometry.digest import digest, require_unchanged, values_digest
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress
 
@@ -27,11 +28,12 @@ _Scored = TypeVar("_Scored", bound=Scored)
 class Analysis:
     """Runs on one cloud. It keeps the last run's pairs, so the next computes only what is new."""
 
-    def __init__(self, X: Any) -> None:
-        self.cloud = as_cloud(X, precomputed=None)
+    def __init__(self, X: Any, metric: Any = None) -> None:
+        self.cloud = as_data(X, metric)
         self._digest = values_digest(self.cloud)
         self._checkpoints: dict[str, Checkpoint] = {}
         self.views = Views(self.cloud)
+        self._subject: tuple[Any, Views] | None = None
         self._jobs: list[CrossMatch] = []
 
     def run(self, options: Options, cancel: Event | None = None) -> Iterator[Progress]:
@@ -43,7 +45,9 @@ class Analysis:
             final = judged((yield from run.at_size(options.sample_size)))
         else:
             final = yield from (_by_paper if options.sample_size == "paper" else _searched)(run)
-        final = replace(with_choices(final, options), digest=self._digest)
+        # Windows and paths are our own copies, which nobody can change.
+        checked = self._digest if run.views is self.views else None
+        final = replace(with_choices(with_remarks(final, self.cloud), options), digest=checked)
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
 
     def settle(
@@ -57,24 +61,35 @@ class Analysis:
                 step = next(steps)
                 yield Progress(step.stage, step.done, step.total)  # without the probes' records
         except StopIteration as end:
-            chosen = self.views.settled(end.value[0].options)
+            chosen = end.value[0].views.settled(end.value[0].options)
         return replace(options, prepare=chosen.prepare, pca=chosen.pca, sampling=chosen.sampling)
 
+    def views_for(self, options: Options) -> Views:
+        """Of the cloud itself or, if these options call for them, of its windows or its paths."""
+        kind = subject_kind(self.cloud, options.metric, options.degree, options.wrap)
+        if kind is None:
+            return self.views
+        key = kind, kind == "network" and options.samples and digest(options.samples)
+        if self._subject is None or self._subject[0] != key:
+            self._subject = key, Views(subject(self.cloud, kind, options.metric, options.samples))
+        return self._subject[1]
+
     def start(self, options: Options, cancel: Event | None = None) -> Run:
-        if len(self.cloud) < fewest_points(options.degree):
+        views = self.views_for(options)
+        if len(views.cloud) < fewest_points(options.degree):
             raise ValueError(
                 f"Too few rows: degree {options.degree} needs at least "
-                f"{fewest_points(options.degree)}, and the data has {len(self.cloud)}. Rows are "
+                f"{fewest_points(options.degree)}, and the data has {len(views.cloud)}. Rows are "
                 "points; if the columns are, transpose the data."
             )
         for i, rows in enumerate(options.samples or ()):
-            check_rows(f"samples[{i}]", rows, len(self.cloud))
-        require_room(self.cloud, options)
-        if self.views.fitted:  # the views and pairs that are kept must be of this data
+            check_rows(f"samples[{i}]", rows, len(views.cloud))
+        require_room(views.cloud, options)
+        if views.fitted:  # the views and pairs that are kept must be of this data
             require_unchanged(self.cloud, self._digest, "Another run")
         checkpoint = self._checkpoint_for(options)
         earlier, self._jobs = self._jobs, []
-        return Run(self.views, options, cancel, earlier, self._jobs, checkpoint)
+        return Run(views, options, cancel, earlier, self._jobs, checkpoint)
 
     def _checkpoint_for(self, options: Options) -> Checkpoint | None:
         if options.checkpoint is None:

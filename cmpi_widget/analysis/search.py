@@ -135,6 +135,8 @@ def _without_noise(run: Run) -> Run | None:
     options = run.options
     if options.metric != "euclidean" or options.pca is not None or not is_unweighted(options):
         return None
+    if run.views.cloud.signal or run.views.cloud.network:
+        return None
     count = directions_above_noise(run.filtration.space, fitting_rows(run.views.cloud, _AXES_ROWS))
     return run.using(pca=count) if count > options.degree else None
 

@@ -29,6 +29,7 @@ class Views:
         prepare = None if options.prepare == "auto" else options.prepare
         return replace(
             options,
+            metric="shortest_path" if self.cloud.network else options.metric,
             prepare=prepare,
             pca=components_for(self.cloud, prepare, options.pca),
             sampling="uniform" if options.sampling == "auto" else options.sampling,
@@ -37,7 +38,7 @@ class Views:
     def filtration(self, options: Options) -> Filtration:
         """The same object for the same view, since only then are earlier pairs inherited."""
         options = self.settled(options)
-        key = options.metric, options.prepare, options.pca
+        key = options.metric, options.prepare, options.pca, repr(options.wrap)
         known = self._known.pop(key, None)
         if known is None:
             known = Filtration(space_of(self.cloud, options), options.weights)
@@ -54,13 +55,16 @@ class Views:
         movable = is_unweighted(options) or getattr(options.weights, "builds_filter", False)
         if options.metric not in ("euclidean", *SPECTRAL) or not movable:
             return [None]
-        return preparations_to_try(self.cloud)
+        if self.cloud.signal or self.cloud.network:
+            return [None]
+        tried = preparations_to_try(self.cloud)
+        return [name for name in tried if not (options.wrap and name == "counts")] or [None]
 
 
 def space_of(cloud: Cloud, options: Options) -> Space:
     """The cloud as these options see it. A `prepare` that is still "auto" does nothing."""
     prepare = None if options.prepare == "auto" else options.prepare
-    return Space(cloud, metric=options.metric, pca=options.pca, prepare=prepare)
+    return Space(cloud, metric=options.metric, pca=options.pca, prepare=prepare, wrap=options.wrap)
 
 
 def is_unweighted(options: Options) -> bool:

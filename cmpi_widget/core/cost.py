@@ -52,7 +52,9 @@ def estimate(cloud: Cloud, options: Options) -> Cost:
     else:
         drawn = options.sample_size if isinstance(options.sample_size, int) else TYPICAL_SAMPLE_SIZE
         size = -len(cloud) * math.expm1(-drawn / len(cloud))  # distinct rows
-    columns = 0 if options.metric == "precomputed" else options.pca or cloud.shape[1]
+    columns = (
+        0 if cloud.network or options.metric == "precomputed" else options.pca or cloud.shape[1]
+    )
     if cloud.is_sparse:
         columns = min(columns, 256)
     pairs = math.comb(options.n_samples, 2)

@@ -13,6 +13,7 @@ import numpy as np
 
 from cmpi_widget.checks import check_rows, one_of, whole_number
 from cmpi_widget.geometry.metrics import Metric, metric_name
+from cmpi_widget.geometry.periodic import check_wrap
 from cmpi_widget.geometry.preparation import PREPARATIONS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.workers import check_n_jobs
@@ -72,7 +73,8 @@ class Options:
         "euclidean",
         "str or callable",
         'The distance between rows: one of scipy\'s, "precomputed", or a function of two points. '
-        '"diffusion" and "effective_resistance" see through heavy noise.',
+        '"diffusion" and "effective_resistance" see through heavy noise. "shortest_path" reads '
+        "the data as a network's adjacency matrix or edge list.",
         lambda metric, _: metric_name(metric),
     )
     prepare: str | None = _option(
@@ -90,6 +92,13 @@ class Options:
         "How many principal components to keep before the metric is applied. If it is not given, "
         "the search for a size still projects a shape that only noise in many columns hides.",
         lambda count, _: whole_number("pca", count, 1),
+    )
+    wrap: Any = _option(
+        None,
+        "number, list or dict",
+        "The full turn of periodic columns, such as 360, 24 or 2pi: one number for all columns, a "
+        "list with None for the others, or turns by name. False says that none is periodic.",
+        lambda wrap, _: check_wrap(wrap),
     )
     weights: Any = _option(
         None,
@@ -150,7 +159,8 @@ class Options:
 
     def plain(self) -> dict[str, Any]:
         """What decides the result, as JSON values; functions and arrays are described in <>."""
-        return {name: _plain(getattr(self, name)) for name in OPTIONS if name not in _HOW_IT_RUNS}
+        plain = {name: _plain(getattr(self, name)) for name in OPTIONS if name not in _HOW_IT_RUNS}
+        return plain | {"wrap": self.wrap}
 
 
 OPTIONS = {option.name: option for option in fields(Options)}

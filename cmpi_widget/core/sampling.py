@@ -15,9 +15,12 @@ def samples_of(space: Space, size: int, options: Options) -> Iterator[np.ndarray
     """The row numbers of each sample. A larger n_samples keeps the earlier samples."""
     even = options.sampling == "even"
     # A pool of nearly all rows would give every sample the same outliers.
-    drawn = int(np.clip(len(space) // 2, 2 * size, _POOL * size)) if even else size
+    hubs = space.cloud.points.hubs if space.cloud.network else None
+    count = len(space if hubs is None else hubs)
+    drawn = int(np.clip(count // 2, 2 * size, _POOL * size)) if even else size
     rng = np.random.default_rng([options.seed, size])
-    for rows in rng.integers(len(space), size=(options.n_samples, drawn)):
+    for rows in rng.integers(count, size=(options.n_samples, drawn)):
+        rows = rows if hubs is None else hubs[rows]
         yield _farthest_points(space, rows, size) if even else rows
 
 

@@ -46,16 +46,16 @@ def read_graph(
     if columns is None:
         columns = endpoint_columns(frame)
         _require_simple(frame.drop(columns=columns))
-    ends = _pick(frame, columns)
+    if isinstance(columns, str) or len(columns) != 2:
+        raise ValueError(f"columns must name the two ends of an edge, not {columns!r}.")
+    ends = chosen_columns(frame, columns)
     first, second = (ends.iloc[:, end].tolist() for end in (0, 1))
 
     labels = {*first, *second}
     if public is not None:
         vertex_of = {str(vertex) if from_text else vertex: vertex for vertex in public}
-    elif from_text and all(map(_INTEGER.fullmatch, labels)):
-        vertex_of = {label: int(label) for label in labels}
     else:
-        vertex_of = {label: label for label in labels}
+        vertex_of = dict(zip(labels, vertex_names([*labels], from_text), strict=True))
     if unknown := labels - vertex_of.keys():
         raise ValueError(f"The edge list has {canonical(unknown)[0]!r}, which is not in vertices.")
 
@@ -91,15 +91,20 @@ def _named_ends(names: list[Any]) -> list[Any] | None:
     return None
 
 
-def _pick(frame: Any, columns: Sequence[Any]) -> Any:
-    if isinstance(columns, str) or len(columns) != 2:
-        raise ValueError(f"columns must name the two ends of an edge, not {columns!r}.")
+def vertex_names(labels: list[Any], from_text: bool) -> list[Any]:
+    """A file's labels are whole numbers if all of them are written as such."""
+    return [*map(int, labels)] if from_text and all(map(_INTEGER.fullmatch, labels)) else labels
+
+
+def chosen_columns(frame: Any, columns: Sequence[Any]) -> Any:
+    """The columns with these names or positions, of which the first two are an edge's ends."""
     names = list(map(str, frame.columns))
     wanted = [str(column) if column in frame.columns else column for column in columns]
-    ends = frame.iloc[:, positions(wanted, names, len(names))]
+    chosen = frame.iloc[:, positions(wanted, names, len(names))]
+    ends = chosen.iloc[:, :2]
     if (missing := (ends.isna() | ends.isin([""])).any(axis=1).to_numpy()).any():
         raise ValueError(f"Edge {missing.argmax() + 1} of the list lacks an end. Fill or drop it.")
-    return ends
+    return chosen
 
 
 def _require_simple(rest: Any) -> None:

@@ -5,7 +5,11 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cmpi_widget.files.forms import checked
+from cmpi_widget.files.networks import as_network, is_graph
+from cmpi_widget.files.series import is_flat
 from cmpi_widget.geometry.cloud import Cloud
 
 if TYPE_CHECKING:
@@ -26,8 +30,19 @@ def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
     return checked(X, precomputed=precomputed)
 
 
+def as_data(X: Any, metric: Any = None) -> Cloud:
+    """Whatever can be analysed: as `as_cloud`, and also a network or the values of a signal."""
+    if metric == "shortest_path" or is_graph(X):
+        return as_network(as_cloud(X, precomputed=None) if isinstance(X, str | os.PathLike) else X)
+    if metric != "precomputed" and is_flat(X):
+        X = np.asanyarray(X)[:, None]
+    return as_cloud(X, precomputed=None)
+
+
 def as_space(X: Any, *, metric: Metric = "euclidean", **view: Any) -> Space:
     from cmpi_widget.geometry.metrics import Space, metric_name
 
+    if metric_name(metric) == "shortest_path" or is_graph(X):
+        return Space(as_data(X, "shortest_path"), metric=metric, **view)
     cloud = as_cloud(X, precomputed=metric_name(metric) == "precomputed")
     return Space(cloud, metric=metric, **view)

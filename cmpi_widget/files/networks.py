@@ -75,7 +75,7 @@ def from_edge_list(frame: Any, columns: Sequence[Any] | None = None, text: bool 
     if fraction := next((x for x in labels if isinstance(x, float) and x % 1), None):
         raise ValueError(
             f"An edge list names two vertices on each row, but {fraction:g} is a measurement. For "
-            "points, use a metric such as \"euclidean\"."
+            'points, use a metric such as "euclidean".'
         )
     vertices = canonical(labels)
     row_of = {vertex: row for row, vertex in enumerate(vertices)}
@@ -136,7 +136,12 @@ def _from_matrix(matrix: Any, names: Any = None) -> Cloud:
 
 
 def _network(
-    a: np.ndarray, b: np.ndarray, given: np.ndarray, vertices: list[Any], source: str, directed: bool = False
+    a: np.ndarray,
+    b: np.ndarray,
+    given: np.ndarray,
+    vertices: list[Any],
+    source: str,
+    directed: bool = False,
 ) -> Cloud:
     """Of parallel edges the shortest counts. An edge from a vertex to itself does not."""
     import pandas as pd
@@ -154,7 +159,9 @@ def _network(
     shortest = pd.Series(np.tile(lengths, 2)).groupby(np.append(a * n + b, b * n + a)).min()
     tails, heads = np.divmod(shortest.index.to_numpy(), n)
     starts = np.searchsorted(tails, np.arange(n + 1))
-    edges = csr_array((shortest.to_numpy(), heads.astype(np.int32), starts.astype(np.int32)), (n, n))
+    edges = csr_array(
+        (shortest.to_numpy(), heads.astype(np.int32), starts.astype(np.int32)), (n, n)
+    )
 
     note = f"The data is a network of {n:,} vertices and {edges.nnz // 2:,} edges. "
     if (lengths == 1).all():

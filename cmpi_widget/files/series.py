@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,17 @@ _TIME_NAME = re.compile(
     r"|hours?|minutes?|seconds?|secs?|ms|frame|step|index|sample)([ _.(\[-].*)?"
 )
 _CALENDAR = ("year", "month", "day", "hour", "minute")
-_DATE = re.compile(r"\d{4}[-/ ]?[QM]?\d\d?|\d\d?[-/.: ]\w+[-/.: ]\d+|[A-Za-z]{3,9}[-. ]+\d+|\d+:\d\d")
+_DATE = re.compile(
+    r"\d{4}[-/ ]?[QM]?\d\d?|\d\d?[-/.: ]\w+[-/.: ]\d+|[A-Za-z]{3,9}[-. ]+\d+|\d+:\d\d"
+)
 _SLACK = 0.3  # of a step: months, and times that were rounded, differ by less
+
+
+def is_flat(X: Any) -> bool:
+    """Whether X is a bare list or 1-D array of numbers."""
+    if isinstance(X, list | tuple):
+        return bool(X) and isinstance(X[0], Real)
+    return isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "biuf"
 
 
 def is_series(cloud: Cloud) -> bool:
@@ -123,12 +133,18 @@ def _clock(times: Any) -> Clock:
 
     where = "the index" if times.name is None else repr(times.name)
     if times.hasnans:
-        raise ValueError(f"Row {times.isna().argmax()} (from 0) has no time in {where}. Fill it in.")
+        raise ValueError(
+            f"Row {times.isna().argmax()} (from 0) has no time in {where}. Fill it in."
+        )
     moments = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
     dated = moments.dtype.kind in "mM"
     values = np.asarray((moments - moments[0]).total_seconds() if dated else moments, float)
     steps = np.diff(values)
-    if moments.dtype.kind == "M" and np.median(abs(steps)) == 86_400 and moments.dayofweek.max() < 5:
+    if (
+        moments.dtype.kind == "M"
+        and np.median(abs(steps)) == 86_400
+        and moments.dayofweek.max() < 5
+    ):
         days = moments.tz_localize(None).to_numpy("datetime64[D]")
         steps = np.busday_count(days[:-1], days[1:]).astype(float)  # a series of working days
     usual = np.median(steps) if len(steps) else 1

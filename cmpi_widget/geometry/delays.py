@@ -25,7 +25,7 @@ _GLANCE = 1 << 16  # rows that suffice to judge a signal's character
 class _View(NamedTuple):
     values: np.ndarray
     words: str = ""  # what was done to the signal
-    decisive: bool = False  # whether a rhythm that shows here settles the matter
+    decisive: bool = False  # whether the first rhythm that shows here settles the matter
 
 
 def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = None) -> Cloud:
@@ -35,7 +35,7 @@ def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = N
             f"A single column is read as a time series, which needs at least {FEWEST_VALUES} "
             f"values; this has {len(cloud)}. For clusters along a line, use degree=0."
         )
-    signal = Signal(np.asarray(cloud, dtype=np.float64), cloud.columns, clock=clock or Clock())
+    signal = Signal(cloud.take(np.arange(len(cloud))), cloud.columns, clock=clock or Clock())
     values = signal.values
     if not (isinstance(window, str) and window == "auto"):
         name, why = 'window, unless "auto",', ", a quarter of the signal"
@@ -45,7 +45,7 @@ def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = N
     best, strongest = None, None
     for view in _views(_without_outliers(values)):
         found, period = rhythms_of(_levelled(view.values))
-        strongest = strongest or period
+        found, strongest = found[:1] if view.decisive else found, strongest or period
         if found and (best is None or _clearer(found, best[1])):
             best = view, found
         if found and view.decisive:

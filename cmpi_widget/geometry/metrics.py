@@ -11,6 +11,7 @@ import numpy as np
 
 from cmpi_widget.geometry.cloud import Cloud, as_distances, as_points
 from cmpi_widget.geometry.known import KnownDistances, worth_keeping
+from cmpi_widget.geometry.networks import as_paths
 from cmpi_widget.geometry.patches import (
     WIDE_COLUMNS,
     Euclidean,
@@ -21,6 +22,7 @@ from cmpi_widget.geometry.patches import (
     WideEuclidean,
 )
 from cmpi_widget.geometry.pca import principal_components
+from cmpi_widget.geometry.periodic import Wrap, wrapped
 from cmpi_widget.geometry.preparation import COUNT_FIT_ROWS, components_for, fit_preparation
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 from cmpi_widget.geometry.spectral import spectral_embedding
@@ -34,7 +36,8 @@ _SCIPY = (
     *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "cosine", "dice"),
     *("hamming", "jaccard", "jensenshannon", "rogerstanimoto", "russellrao", "sokalsneath", "yule"),
 )
-METRICS = ("euclidean", "sqeuclidean", "precomputed", *SPECTRAL, *_WHITENED, *_SCIPY)
+_GIVEN = ("precomputed", "shortest_path")
+METRICS = ("euclidean", "sqeuclidean", *_GIVEN, *SPECTRAL, *_WHITENED, *_SCIPY)
 _ALIASES = {
     "l1": "cityblock",
     "manhattan": "cityblock",
@@ -68,17 +71,23 @@ class Space:
         metric: Metric = "euclidean",
         pca: int | None = None,
         prepare: str | None = None,
+        wrap: Wrap | None = None,
     ) -> None:
+        if cloud.network or metric == "shortest_path":
+            given = {"pca": pca, "prepare": prepare, "wrap": wrap}
+            cloud, metric = as_paths(cloud, metric_name(metric), given), "precomputed"
         self.metric, self.prepare = metric_name(metric), prepare
         self.pca = pca = components_for(cloud, prepare, pca)
         self.cloud = as_distances(cloud) if self.metric == "precomputed" else as_points(cloud)
-        if (prepare or pca is not None) and self.metric == "precomputed":
-            name = "prepare" if prepare else "pca"
+        if (prepare or wrap or pca is not None) and self.metric == "precomputed":
+            name = "prepare" if prepare else "wrap" if wrap else "pca"
             raise ValueError(
                 f'{name} needs coordinates, and metric="precomputed" has none. Drop {name}.'
             )
         self.prepared = self.cloud  # its columns after `prepare`, and before any PCA
-        if prepare:
+        if wrap:
+            self.prepared = Cloud(wrapped(self.cloud, wrap, prepare))
+        elif prepare:
             self.prepared = Cloud(fit_preparation(self.cloud, prepare, self.metric == "euclidean"))
         # `_map` takes new points to the coordinates that are compared, and `_rows` the cloud's.
         self._map: Callable[[np.ndarray], np.ndarray] | None = None
@@ -96,7 +105,7 @@ class Space:
             self._map = partial(_chained, self._map or np.asarray, whiten)
             self._rows = partial(_chained, self._rows, whiten)
             self._compare = "euclidean"
-        if self.metric in _ANGULAR and not (self._map or prepare or self.cloud.on_disk):
+        if self.metric in _ANGULAR and not (self._map or prepare or wrap or self.cloud.on_disk):
             _largest_entries(self.cloud.points, np.arange(len(self)), self.metric)
         self._known: KnownDistances | None = None
         squares = self._compare in ("euclidean", "sqeuclidean", *_ANGULAR)
@@ -160,7 +169,7 @@ class Space:
             )
         if self.metric == "precomputed":
             return points[:, rows]
-        if self.prepare:
+        if self.prepared is not self.cloud:
             points = self.prepared.points.of_points(points)
         if self._map is not None:
             points = self._map(points)
@@ -171,7 +180,7 @@ class Space:
     def mapped_cloud(self) -> Cloud:
         """The whole cloud in the coordinates that are compared."""
         if self._map is None:
-            return Cloud(self.prepared.points[:]) if self.prepare else self.cloud
+            return self.cloud if self.prepared is self.cloud else Cloud(self.prepared.points[:])
         return Cloud(np.vstack([self._map(block) for _, block in self.prepared.chunks()]))
 
     def _patch(self, points: Any, rows: np.ndarray) -> Patch:

@@ -46,6 +46,20 @@ class Paths:
         return self.block(everyone[rows], everyone)
 
 
+def as_paths(cloud: Cloud, metric: Any, others: dict[str, Any]) -> Cloud:
+    """A network with its paths. `others` are the options that only coordinates can serve."""
+    if not cloud.network:
+        raise ValueError('metric="shortest_path" is for one network at a time, as in cw.cmpi.')
+    check_network_options(metric, others)
+    return cloud if cloud.precomputed else with_paths(cloud)
+
+
+def check_network_options(metric: Any, others: dict[str, Any]) -> None:
+    others = others | {"this metric": metric not in ("euclidean", "shortest_path", "precomputed")}
+    if name := next((name for name, value in others.items() if value), None):
+        raise ValueError(f"A network has no coordinates, which {name} needs. Drop {name}.")
+
+
 def with_paths(network: Cloud, sampled: np.ndarray | None = None) -> Cloud:
     """A cloud of edges as one of distances. `sampled` are the rows of the user's own samples."""
     from scipy.sparse.csgraph import connected_components, dijkstra

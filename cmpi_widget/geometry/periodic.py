@@ -75,7 +75,9 @@ def turns_of(cloud: Cloud, wrap: Wrap) -> np.ndarray:
             f"wrap has {len(wrap)} entries, but the data has {width} coordinates. Give one for "
             "each, with None for those that are not periodic."
         )
-    return np.array([turn or 0 for turn in wrap] if isinstance(wrap, list) else [wrap] * width, float)
+    return np.array(
+        [turn or 0 for turn in wrap] if isinstance(wrap, list) else [wrap] * width, float
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ def cmpi(
     metric: Metric = "euclidean",
     prepare: str | None = "auto",
     pca: int | None = None,
+    wrap: Any = None,
     weights: Any = None,
     affinity: str = "A",
     sigma: float | str = "auto",
@@ -40,8 +41,8 @@ def cmpi(
 
     Parameters
     ----------
-    X : array-like, DataFrame, sparse matrix, AnnData or path
-        A row per point.
+    X : array-like, DataFrame, sparse matrix, AnnData, networkx graph or path
+        A row per point. In degrees 1 and 2 a single column is a time series; see `delays`.
     {options}
     progress : bool or "auto", default "auto"
         Whether to show a bar. "auto" shows it on long calls only.
@@ -52,7 +53,7 @@ def cmpi(
         Print it, or see its `answer`, `features` and `plot`.
     """
     options = Options.among(locals())
-    return Result(finish(Analysis(X).run(options), progress))
+    return Result(finish(Analysis(X, options.metric).run(options), progress))
 
 
 def result_steps(

@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from cmpi_widget.analysis.subjects import subject_again
 from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
 from cmpi_widget.core.record import Record, Verdict
 from cmpi_widget.core.sampled import copy_of
 from cmpi_widget.core.surface import Surface
-from cmpi_widget.files.intake import as_space
+from cmpi_widget.files.intake import as_data
 from cmpi_widget.files.writing import replacing
 from cmpi_widget.geometry.digest import values_digest
 from cmpi_widget.geometry.layout import Layout
-from cmpi_widget.geometry.metrics import Metric
+from cmpi_widget.geometry.metrics import Metric, Space
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.meaning.places import Places
 from cmpi_widget.results.labels import as_parquet, named_labels
@@ -129,7 +130,7 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         radii = RowRadii(layout.rows, array("radii"), header["kernel_sigma"])
     graph = Graph(**{name: array(stored) for name, stored in _GRAPH.items()})
     record = Record(
-        options={"sampling": "auto", "prepare": None} | header["options"],
+        options={"sampling": "auto", "prepare": None, "wrap": None} | header["options"],
         asked=dict(header.get("asked", {})),
         n_rows=header["n_rows"],
         columns=header["columns"],
@@ -169,8 +170,9 @@ def with_data(record: Record, data: Any, metric: Metric | None) -> Record:
             f"This result's metric was the function {record.options['metric']}, which a file "
             "cannot hold. Pass it again: cw.load(path, data=X, metric=function)."
         )
-    view = {name: record.options[name] for name in ("prepare", "pca")}
-    space = as_space(data, metric=metric or record.options["metric"], **view)
+    view = {name: record.options[name] for name in ("prepare", "pca", "wrap")}
+    metric = metric or record.options["metric"]
+    space = Space(subject_again(record, as_data(data, metric)), metric=metric, **view)
     if len(space) != record.n_rows:
         raise ValueError(
             f"The data has {len(space):,} rows, but the result's had {record.n_rows:,}."
