@@ -39,6 +39,15 @@ def check_wrap(wrap: Any) -> Wrap:
     return require_positive("wrap, the full turn of a periodic column,", wrap)
 
 
+def wrap_text(wrap: Wrap | None) -> str:
+    """The option as `check_wrap` reads it."""
+    if isinstance(wrap, dict):
+        return ",".join(f"{name}={wrap_text(turn)}" for name, turn in wrap.items())
+    if isinstance(wrap, list):
+        return ",".join(wrap_text(turn) or "none" for turn in wrap)
+    return "" if wrap is None else "2pi" if wrap == 2 * math.pi else str(wrap).removesuffix(".0")
+
+
 def _turn(turn: Any) -> float | None:
     return None if turn is None else require_positive("Each full turn in wrap", turn)
 

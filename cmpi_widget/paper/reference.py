@@ -13,6 +13,7 @@ import numpy as np
 
 from cmpi_widget.analysis.pipeline import Analysis, with_choices
 from cmpi_widget.analysis.stopping import Stop, sweep
+from cmpi_widget.analysis.subjects import subject, subject_kind
 from cmpi_widget.checks import check_rows, whole_number
 from cmpi_widget.core import cost
 from cmpi_widget.core.dispatch import gather
@@ -21,7 +22,7 @@ from cmpi_widget.core.options import Options, documents_options, fewest_points
 from cmpi_widget.core.record import Scored
 from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.sampling import samples_of
-from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.files.intake import as_data
 from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.homology.degrees import in_degree
@@ -92,6 +93,7 @@ def prevalence(
     metric: Metric = "euclidean",
     prepare: str | None = "auto",
     pca: int | None = None,
+    wrap: Any = None,
     weights: Any = None,
     affinity: str = "A",
     sigma: float | str = "auto",
@@ -130,13 +132,15 @@ class ReferenceRun:
     """Scores one cloud's bars against any number of sets of samples."""
 
     def __init__(self, X: Any, options: Options, cancel: Event | None = None) -> None:
-        cloud, degree = as_cloud(X, precomputed=None), options.degree
+        cloud, degree = as_data(X, options.metric), options.degree
         if options.checkpoint is not None:
             raise ValueError("The reference method has no pairs to resume from. Drop checkpoint.")
         whole_number(f"The number of rows in degree {degree}", len(cloud), fewest_points(degree))
         for i, rows in enumerate(options.samples or ()):
             check_rows(f"samples[{i}]", rows, len(cloud))
         require_sweep(len(cloud), degree)
+        kind = subject_kind(cloud, options.metric, degree, options.wrap)
+        cloud = subject(cloud, kind, options.metric, [np.arange(len(cloud))])
         self._analysis, self._rows = Analysis(cloud), np.arange(len(cloud))
         self.options, self.cancel = options, cancel
 

@@ -111,6 +111,7 @@ def track(
     metric: Metric = "euclidean",
     prepare: str | None = "auto",
     pca: int | None = None,
+    wrap: Any = None,
     affinity: str = "A",
     seed: int = 0,
     n_jobs: int = -1,

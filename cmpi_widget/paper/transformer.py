@@ -51,6 +51,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         metric: Metric = "euclidean",
         prepare: str | None = "auto",
         pca: int | None = None,
+        wrap: Any = None,
         weights: Any = None,
         affinity: str = "A",
         sigma: float | str = "auto",
@@ -67,6 +68,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         self.metric = metric
         self.prepare = prepare
         self.pca = pca
+        self.wrap = wrap
         self.weights = weights
         self.affinity = affinity
         self.sigma = sigma

@@ -9,10 +9,11 @@ from cmpi_widget.geometry.metrics import METRICS, SPECTRAL
 rng = np.random.default_rng(0)
 POINTS = rng.random((45, 6))
 ROWS = np.arange(len(POINTS))
+NO_POINTS = ("precomputed", "shortest_path")
 ON_BITS = ("dice", "hamming", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 
 
-@pytest.mark.parametrize("metric", sorted({*METRICS, "minkowski"} - {*SPECTRAL, "precomputed"}))
+@pytest.mark.parametrize("metric", sorted({*METRICS, "minkowski"} - {*SPECTRAL, *NO_POINTS}))
 def test_metrics_are_scipys_and_the_same_in_every_block(metric):
     points = (POINTS > 0.4) | np.eye(1, 6, dtype=bool) if metric in ON_BITS else POINTS
     space = as_space(points, metric=metric)

@@ -40,6 +40,7 @@ def explore(
     metric: Metric = "euclidean",
     prepare: str | None = "auto",
     pca: int | None = None,
+    wrap: Any = None,
     weights: Any = None,
     affinity: str = "A",
     sigma: float | str = "auto",

@@ -42,6 +42,7 @@ _OF_THE_DATA: dict[str, Any] = {
     "weights": None,
     "checkpoint": None,
     "pca": None,
+    "wrap": None,
 }
 
 

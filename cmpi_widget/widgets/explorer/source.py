@@ -11,7 +11,7 @@ import pandas as pd
 
 from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.core.options import Options
-from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.files.intake import as_cloud, as_data
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.digest import values_digest
 from cmpi_widget.results.result import Result
@@ -38,6 +38,7 @@ class Source:
     asked_label: str | None = None  # the first of the labels that the user passed
     _stamp: tuple | None = field(default=None, init=False)
     _digest: str = field(default="", init=False)
+    _metric: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self._given = self.labels, self.embedding
@@ -52,7 +53,7 @@ class Source:
     def holds(self, data: Any) -> bool:
         """Whether `data` has the values that were read."""
         try:
-            cloud = data if isinstance(data, Cloud) else as_cloud(data, precomputed=None)
+            cloud = data if isinstance(data, Cloud) else as_data(data, self._metric)
             return values_digest(cloud) == self._digest
         except (ValueError, TypeError, OSError):
             return False
@@ -81,7 +82,10 @@ class Source:
             self.result, n_rows = data, data.n_rows
             cloud = None if data.record.filtration is None else data.record.filtration.cloud
         else:
-            cloud = as_cloud(data, precomputed=True if options.metric == "precomputed" else None)
+            cloud = as_data(data, options.metric)
+            if options.metric == "precomputed" and not cloud.network:
+                cloud = as_cloud(cloud, precomputed=True)
+            self._metric = "shortest_path" if cloud.network else None
             n_rows = len(cloud)
         self.analysis = None if cloud is None else Analysis(cloud)
         if cloud is not None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as ipw
 
 from cmpi_widget.core.options import OPTIONS, SAMPLINGS
+from cmpi_widget.geometry.periodic import wrap_text
 from cmpi_widget.geometry.preparation import PREPARATIONS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.robust import WEIGHTINGS
@@ -34,10 +35,11 @@ FIELDS = {
     "prepare": Field(
         "Prepare columns", {"auto": "auto", "as given": None, **_named(*PREPARATIONS)}
     ),
-    "metric": Field("Metric", _named(*_METRICS, "effective_resistance")),
+    "metric": Field("Metric", _named(*_METRICS, "effective_resistance", "shortest_path")),
     "pca": Field("PCA"),
     "sample_size": Field("Sample size"),
     "n_samples": Field("Samples"),
+    "wrap": Field("Full turn of angles", folded=True),
     "sampling": Field("Sampling", _named(*SAMPLINGS), folded=True),
     "weights": Field("Outlier weights", {"none": None, **WEIGHTINGS}, folded=True),
     "affinity": Field("Affinity", _named(*AFFINITIES), folded=True),
@@ -99,6 +101,8 @@ class Controls(Panel):
                 )
                 entries = tuple((said.get(each, each), each) for each in self._menus[name])
                 control.set(label, options=entries)
+            elif name == "wrap":
+                control.set(wrap_text(value), placeholder="360, or phi=2pi")
             elif name == "sample_size" and options.samples is not None:
                 control.set("", placeholder="as given")
             else:
@@ -129,6 +133,8 @@ class Controls(Panel):
     def _in_words(self, name: str, value: Any) -> str:
         if name in self._menus:
             value = self._label(name, value)
+        elif name == "wrap":
+            value = wrap_text(value) or "none"
         elif not isinstance(value, str | int | float):
             value = "auto" if value is None else "yours"
         return f"{FIELDS[name].label if name in FIELDS else name} = {value}"
@@ -155,6 +161,8 @@ def _help(name: str) -> str:
 
 
 def _parsed(typed: str, name: str) -> Any:
+    if name == "wrap":
+        return typed.strip() or None
     for number in (int, float):
         with suppress(ValueError):
             return number(typed)
