@@ -28,6 +28,8 @@ def test_hostile_clouds(name, degree):
     for seed, (n, scale) in enumerate([(6, 1), (25, 2.0**-700), (40, 2.0**700)]):
         plain = CLOUDS[name](np.random.default_rng(seed), n)
         cloud = plain if scale == 1 else plain * scale
+        if degree and name == "one column":  # alone, it would be a time series
+            cloud = np.pad(cloud, ((0, 0), (0, 1)))
         result = cw.cmpi(cloud, degree=degree, sample_size=20, n_samples=5, resolution=20, n_jobs=1)
         for rows, bars in zip(result.samples, result.barcodes, strict=True):
             expected = gudhi_barcode(squareform(pdist(plain[np.unique(rows)])), degree)
