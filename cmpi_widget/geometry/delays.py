@@ -133,7 +133,8 @@ def _plain(cloud: Cloud, signal: Signal, window: int | None, period: float | Non
     drifts = _memory(values) > longest
     if drifts:
         span = 2 * max(longest, window or 0) + 1
-        values = values - _running_mean(values, span)
+        # Of a straight line only rounding is left, and that has patterns.
+        values = np.round(values - _running_mean(values, span), 7)
     if window is None:
         window = min(max(round(period or 1.5 * _memory(values)), _SHORTEST_WINDOW), longest)
     lag = -(-window // _MOST_LAGS)
