@@ -1,0 +1,143 @@
+"""One loop, fitted so that any point gets its place from its distances to some landmark rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cmpi_widget.core.phases import Member, agreed, landmarks_of, members_of, phases_at, spans
+from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.geometry.projection import fitting_rows, row_entries
+from cmpi_widget.meaning.centre_line import CentreLine, centre_line, deviation
+from cmpi_widget.meaning.smoothing import splines
+
+_FITTING_ROWS, _STRETCHES, _SECTORS = 4000, 48, 12
+# The line is used if it is this wide, in units of the hole, and agrees this well with the samples.
+_OPEN, _FAITHFUL = 0.5, 0.75
+
+
+class Placed(NamedTuple):
+    turns: np.ndarray  # in [0, 1]
+    spreads: np.ndarray  # in radians
+    positions: np.ndarray  # (points, 2), in the loop's own plane
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Coordinates from distances, by landmark multidimensional scaling (de Silva and Tenenbaum).
+
+    For Euclidean distances it is the exact projection on the span of some means of landmarks.
+    """
+
+    unit: float
+    power: int  # that makes a distance a squared length
+    axes: np.ndarray  # (dimensions, landmarks), the widest first
+    origin: np.ndarray
+
+    @classmethod
+    def spanning(cls, shares: np.ndarray, distances: np.ndarray, unit: float) -> Frame:
+        """Each row of `shares` weighs the landmarks, among which are these `distances`."""
+        shares = shares[shares.any(axis=1)]
+        shares = shares / shares.sum(axis=1, keepdims=True)
+        shares, middle = shares - shares.mean(axis=0), shares.mean(axis=0)
+        power = 1 if _are_squares(distances / unit) else 2
+        squares = shares @ (distances / unit) ** power
+        values, vectors = np.linalg.eigh(-squares @ shares.T / 2)
+        # Negative values show how far the metric is from Euclidean; smaller ones mean nothing.
+        kept = np.flatnonzero(values > max(-values[0], 1e-9 * values[-1]))[::-1]
+        scaled = -(vectors[:, kept] / np.sqrt(values[kept])).T / 2
+        scaled = np.pad(scaled, [(0, max(2 - len(kept), 0)), (0, 0)])
+        return cls(unit, power, scaled @ shares, scaled @ squares @ middle)
+
+    def __call__(self, distances: np.ndarray) -> np.ndarray:
+        squares = distances / self.unit
+        squares **= self.power
+        return (self.axes @ squares).T - self.origin
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """Without a `line`, as round a doughnut's tube, the samples' own angles are averaged."""
+
+    members: list[Member]
+    landmarks: np.ndarray
+    frame: Frame
+    line: CentreLine | None
+
+    def place(self, blocks: Iterable[np.ndarray]) -> Placed:
+        """Points, from blocks of (landmarks, points) distances."""
+        return Placed(*map(np.concatenate, zip(*map(self._place, blocks), strict=True)))
+
+    def _place(self, distances: np.ndarray) -> Placed:
+        points, unit = self.frame(distances), self.frame.unit ** (self.frame.power / 2)
+        if self.line is not None:
+            return Placed(*self.line.place(points), points @ self.line.plane() * unit)
+        means = phases_at(self.members, self.landmarks, distances).mean(axis=0)
+        return Placed(_turns(means), deviation(np.abs(means)), points[:, :2] * unit)
+
+
+def fit_loop(record: Record, k: int) -> Loop:
+    space = record.data("An angle").space
+    members = agreed(space, members_of(record, k))
+    landmarks = landmarks_of(members)
+    among, reach = space.distances(landmarks), float(np.median([m.reach for m in members]))
+    cycles = [np.searchsorted(landmarks, member.cycle) for member in members]
+    on_cycles = np.unique(np.concatenate(cycles))
+
+    # Half by rank, so that a crowded stretch gets its share of the frame's axes.
+    turns = _turns(phases_at(members, landmarks, among).mean(axis=0))
+    ranks = np.searchsorted(np.sort(turns), turns - 1e-9) / len(turns)
+    frame = Frame.spanning(splines((turns + ranks) / 2, _STRETCHES).T, among, reach)
+
+    def describe(distances: np.ndarray) -> tuple[np.ndarray, ...]:
+        means = phases_at(members, landmarks, distances).mean(axis=0)
+        # The second nearest, since a cycle's own row is nearest to itself.
+        remoteness = np.partition(distances[on_cycles], 1, axis=0)[1] / reach
+        return frame(distances), _turns(means), remoteness**frame.power
+
+    others = np.setdiff1d(fitting_rows(space.cloud, _FITTING_ROWS), landmarks)
+    parts = [describe(among), *map(describe, distances_to(space, landmarks, others))]
+    points, turns, remoteness = map(np.concatenate, zip(*parts, strict=True))
+    weights = _belonging(remoteness, turns)
+    line, turns = centre_line(points, turns, weights)
+
+    birth = np.median([among[*cycle.T].max() for cycle in cycles]) / reach
+    agreement = abs(weights @ np.exp(2j * np.pi * (line.place(points)[0] - turns))) / weights.sum()
+    if line.width() ** 2 > _OPEN**2 * (1 - birth**frame.power) and agreement > _FAITHFUL:
+        return Loop(members, landmarks, frame, line)
+    corners = np.unique(cycles[0])[:, None] == np.arange(len(landmarks))
+    return Loop(members, landmarks, Frame.spanning(corners, among, reach), None)
+
+
+def distances_to(space: Space, landmarks: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
+    entries = 1 if space.metric == "precomputed" else row_entries(space.cloud)
+    return (space.between(landmarks, rows[span]) for span in spans(len(rows), entries))
+
+
+def _turns(phases: np.ndarray) -> np.ndarray:
+    return np.angle(phases) / (2 * np.pi) % 1
+
+
+def _belonging(remoteness: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Weights near 1 on the loop, and near 0 on a branch or another loop that touches it.
+
+    `remoteness` is a squared distance from the samples' cycles. What is usual is judged sector by
+    sector, since a branch may hold most of the rows but lies in few sectors.
+    """
+    sectors = (turns * _SECTORS).astype(int) % _SECTORS
+    low, high = np.transpose(
+        [np.quantile(remoteness[sectors == sector], [0.25, 0.75]) for sector in np.unique(sectors)]
+    )
+    excess = np.maximum(remoteness - np.median(high), 0) / (2 * np.median(high - low) + 0.01)
+    return 1 / (1 + excess**2) ** 2
+
+
+def _are_squares(distances: np.ndarray) -> bool:
+    """Whether a detour is often much shorter than the direct way, as under the cosine metric."""
+    step = len(distances) // 60 + 1
+    some = distances[::step, ::step]
+    return bool((some > 1.2 * (some[:, :, None] + some[None]).min(axis=1) + 1e-9).mean() > 0.1)
