@@ -1,54 +1,177 @@
-"""Where each row lies along a loop: the mean of the angles that the feature's samples give it."""
+"""Where each row lies along a loop, on the scale and from the zero that the user asks for."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from cmpi_widget import workers
-from cmpi_widget.core.phases import agreed, landmarks_of, members_of, phases_at, spans
+from cmpi_widget.checks import name_list, one_of
+from cmpi_widget.core.phases import spans
 from cmpi_widget.core.record import Record
 from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Space
-from cmpi_widget.geometry.projection import row_entries
+from cmpi_widget.meaning.loop import Loop, Placed, distances_to, fit_loop
+from cmpi_widget.meaning.rows import chosen_rows, index_of
 
-if TYPE_CHECKING:
-    import pandas as pd
+SCALES = ("length", "rows")
+# Rows mark a place if their mean resultant length is this, and by this much lie off the zero's axis.
+_GATHERED, _ASIDE = 0.3, np.sin(np.radians(3))
+_NOT_REAL = {
+    "noise": "cannot be told from noise",
+    "bridged": "is closed only across empty space",
+    "excursion": "is a path that crosses itself, and no cycle",
+}
+# Drivers, profiles and views ask for the same loop again and again.
+_FITTED: WeakKeyDictionary[Record, dict[int, tuple[Loop, Placed]]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Dial:
+    """Turns by length to angles."""
+
+    ordered: np.ndarray | None  # all the rows' turns, if equal shares of them take equal angles
+    zero: float = 0.0
+    sign: int = 1
+
+    def angles(self, turns: np.ndarray) -> np.ndarray:
+        # The second remainder keeps a tiny negative angle from rounding to 2π.
+        return self.sign * (2 * np.pi * self._shares(turns) - self.zero) % (2 * np.pi) % (2 * np.pi)
+
+    def spreads(self, turns: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+        reach = spreads.clip(max=np.pi) / (2 * np.pi)
+        return np.pi * (self._shares(turns + reach) - self._shares(turns - reach))
+
+    def _shares(self, turns: np.ndarray) -> np.ndarray:
+        if self.ordered is None:
+            return turns
+        laps, turns = np.divmod(turns, 1)
+        # Equal rows share their mean rank, though their turns may differ by rounding.
+        below, up_to = (np.searchsorted(self.ordered, turns + shift) for shift in (-1e-11, 1e-11))
+        return laps + (below + up_to) / (2 * len(self.ordered))
+
+
+@dataclass(frozen=True, eq=False)
+class Along:
+    """A loop with all the analysed rows placed on it."""
+
+    record: Record
+    k: int
+    space: Space
+    loop: Loop
+    placed: Placed
+    dial: Dial
+
+    @property
+    def angles(self) -> np.ndarray:
+        return self.dial.angles(self.placed.turns)
+
+    def table(self, points: Any = None) -> pd.DataFrame:
+        """`angle` and `spread` of the analysed rows, or of new points."""
+        cloud, placed = self.space.cloud, self.placed
+        if points is not None:
+            cloud, order = _new_points(cloud, points)
+            placed = self.loop.place(self._distances(cloud, order))
+        spreads = self.dial.spreads(placed.turns, placed.spreads)
+        samples = len(self.loop.members)
+        frame = pd.DataFrame(
+            {"angle": self.dial.angles(placed.turns), "spread": spreads if samples > 1 else np.nan},
+            index_of(cloud).copy(),
+        )
+        frame.attrs.update(samples=samples, kind=kind_of(self.record, self.k))
+        return frame
+
+    def _distances(self, new: Cloud, order: Any) -> Iterator[np.ndarray]:
+        for rows in spans(len(new), new.shape[1]):
+            yield self.space.to_points(new.take(rows)[:, order], self.loop.landmarks).T
 
 
 @workers.interruptible()
-def circular_coordinates(record: Record, k: int, points: Any = None) -> pd.DataFrame:
-    """`angle` in [0, 2π) along loop k, and its circular standard deviation between samples."""
-    import pandas as pd
-
+def along(
+    record: Record, k: int, scale: str = "length", start: Any = None, towards: Any = None
+) -> Along:
     if record.degree != 1:
         raise ValueError(f"Angles run along loops, which need degree=1, not {record.degree}.")
+    one_of("scale", scale, SCALES)
+    if towards is not None and start is None:
+        raise ValueError("towards needs start: a direction leads from one place to another.")
     k, space = record.check_feature(k), record.data("An angle").space
-    members = agreed(space, members_of(record, k))
-    landmarks = landmarks_of(members)
-    blocks = _own_rows(space, landmarks) if points is None else _new_rows(space, landmarks, points)
-    means = np.concatenate([phases_at(members, landmarks, block).mean(axis=0) for block in blocks])
-    # Shifting first keeps a tiny negative angle from rounding to 2π.
-    angle = (np.angle(means) + 2 * np.pi) % (2 * np.pi)
-    spread = np.sqrt(2 * np.log(1 / np.abs(means).clip(1e-300, 1)))
-    frame = pd.DataFrame({"angle": angle, "spread": spread if len(members) > 1 else np.nan})
-    frame.attrs["samples"] = len(members)
-    return frame
+    fitted = _FITTED.setdefault(record, {})
+    if k not in fitted:
+        loop = fit_loop(record, k)
+        fitted[k] = loop, loop.place(distances_to(space, loop.landmarks, np.arange(len(space))))
+    loop, placed = fitted[k]
+
+    dial = Dial(np.sort(placed.turns[~np.isnan(placed.turns)] % 1) if scale == "rows" else None)
+    if start is not None:
+        dial = replace(dial, zero=_mean_angle(space.cloud, placed, dial, start, "start"))
+    if towards is not None:
+        side = np.sin(_mean_angle(space.cloud, placed, dial, towards, "towards"))
+        if abs(side) < _ASIDE:
+            raise ValueError(
+                "The rows of towards lie at the start or straight opposite, so they give no "
+                "direction. Choose rows that come soon after the start."
+            )
+        dial = replace(dial, sign=int(np.sign(side)))
+    return Along(record, k, space, loop, placed, dial)
 
 
-def _own_rows(space: Space, landmarks: np.ndarray) -> Iterator[np.ndarray]:
-    entries = 1 if space.metric == "precomputed" else row_entries(space.cloud)
-    return (space.between(landmarks, rows) for rows in spans(len(space), entries))
+def kind_of(record: Record, k: int) -> str:
+    return record.verdict.kinds(record.n_features)[k]
 
 
-def _new_rows(space: Space, landmarks: np.ndarray, points: Any) -> Iterator[np.ndarray]:
-    import pandas as pd
+def caution(record: Record, k: int) -> str:
+    """What to know before trusting a feature's angles; nothing if it is real."""
+    if (kind := kind_of(record, k)) == "real":
+        return ""
+    return f"Feature {k} is not a real loop: it {_NOT_REAL[kind]}. Its angles may mean nothing."
 
-    names = space.cloud.columns
-    if names and isinstance(points, pd.DataFrame):
+
+def asked_for(record: Record, k: int, scale: str, start: Any, towards: Any) -> Along:
+    """`along`, with a warning at the user's own line if the loop is not real."""
+    found = along(record, k, scale, start, towards)
+    if words := caution(record, found.k):
+        warnings.warn(words, stacklevel=3)
+    return found
+
+
+def _mean_angle(cloud: Cloud, placed: Placed, dial: Dial, choice: Any, option: str) -> float:
+    angles = dial.angles(placed.turns[chosen_rows(cloud, choice, option)])
+    if np.isnan(angles).all():
+        raise ValueError(f"The rows of {option} lie far from this loop, and have no angle.")
+    mean = np.nanmean(np.exp(1j * angles))
+    if abs(mean) < _GATHERED:
+        raise ValueError(f"The rows of {option} lie all round the loop, so they mark no place.")
+    return float(np.angle(mean))
+
+
+def _new_points(cloud: Cloud, points: Any) -> tuple[Cloud, Any]:
+    """The points, and which of their columns are the cloud's, in its order."""
+    names = cloud.columns
+    if names and isinstance(points, pd.DataFrame) and not isinstance(points.columns, pd.RangeIndex):
+        # Chosen first, so that other columns may hold anything.
         named = points.rename(columns=str)
-        points = named[names].to_numpy() if set(names) <= set(named) else points
+        if set(names) <= set(named) and named.columns.is_unique:
+            new = as_cloud(named[names].to_numpy(), precomputed=None)
+            return replace(new, row_names=points.index), slice(None)
     new = as_cloud(points, precomputed=None)
-    return (space.to_points(new.take(rows), landmarks).T for rows in spans(len(new), new.shape[1]))
+    if not names or not new.columns or new.columns == names:
+        return new, slice(None)
+    wanted, given = pd.Index(names), pd.Index(new.columns)
+    if missing := list(wanted.difference(given, sort=False)):
+        others = list(given.difference(wanted, sort=False))
+        raise ValueError(
+            f"The new points lack the analysed column{'s' * (len(missing) > 1)} "
+            f"{name_list(missing)}{f', and have {name_list(others)}' if others else ''}. "
+            "To match columns by position, give an array."
+        )
+    if not given.is_unique:
+        raise ValueError("The new points' column names repeat, so they cannot be put in order.")
+    return new, given.get_indexer(wanted)

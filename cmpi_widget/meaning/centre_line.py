@@ -75,8 +75,11 @@ def centre_line(
         lengths = np.append(0, _lengths(nodes, residuals, bins, weights).cumsum())
         turns = np.interp(turns, _TURNS, lengths / lengths[-1])
     residuals = residuals @ metric
-    noise = _across(nodes @ metric, residuals, bins, weights)[0]
-    thickness = _local_means(np.square(residuals).sum(axis=1), bins, weights)
+    off = np.square(residuals).sum(axis=1)
+    thickness = _local_means(off, bins, weights)
+    # The weights would trim a fat stretch's fringe, and so understate its noise.
+    near = np.where(off < 9 * thickness[bins], 1, weights)
+    noise = _across(nodes @ metric, residuals, bins, near)[0]
     floor = 1e-12 * nodes.var(axis=0).sum()
     line = CentreLine(nodes, lengths / lengths[-1], metric, noise + floor, thickness + floor)
     return line, turns

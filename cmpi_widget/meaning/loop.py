@@ -14,6 +14,7 @@ from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.projection import fitting_rows, row_entries
 from cmpi_widget.meaning.centre_line import CentreLine, centre_line, deviation
 from cmpi_widget.meaning.smoothing import splines
+from cmpi_widget.meaning.strands import along_strands
 
 _FITTING_ROWS, _STRETCHES, _SECTORS = 4000, 48, 12
 # The line is used if it is this wide, in units of the hole, and agrees this well with the samples.
@@ -88,12 +89,16 @@ def fit_loop(record: Record, k: int) -> Loop:
     cycles = [np.searchsorted(landmarks, member.cycle) for member in members]
     on_cycles = np.unique(np.concatenate(cycles))
 
-    # Half by rank, so that a crowded stretch gets its share of the frame's axes.
     turns = _turns(phases_at(members, landmarks, among).mean(axis=0))
+    strands = along_strands(among, turns)
+    turns = turns if strands is None else strands
+    # Half by rank, so that a crowded stretch gets its share of the frame's axes.
     ranks = np.searchsorted(np.sort(turns), turns - 1e-9) / len(turns)
     frame = Frame.spanning(splines((turns + ranks) / 2, _STRETCHES).T, among, reach)
 
     def describe(distances: np.ndarray) -> tuple[np.ndarray, ...]:
+        if strands is not None:  # the samples' cycles cut across them
+            return frame(distances), strands[distances.argmin(axis=0)], 0 * distances[0]
         means = phases_at(members, landmarks, distances).mean(axis=0)
         # The second nearest, since a cycle's own row is nearest to itself.
         remoteness = np.partition(distances[on_cycles], 1, axis=0)[1] / reach
@@ -107,7 +112,8 @@ def fit_loop(record: Record, k: int) -> Loop:
 
     birth = np.median([among[*cycle.T].max() for cycle in cycles]) / reach
     agreement = abs(weights @ np.exp(2j * np.pi * (line.place(points)[0] - turns))) / weights.sum()
-    if line.width() ** 2 > _OPEN**2 * (1 - birth**frame.power) and agreement > _FAITHFUL:
+    is_open = strands is not None or line.width() ** 2 > _OPEN**2 * (1 - birth**frame.power)
+    if is_open and agreement > _FAITHFUL:
         return Loop(members, landmarks, frame, line)
     corners = np.unique(cycles[0])[:, None] == np.arange(len(landmarks))
     return Loop(members, landmarks, Frame.spanning(corners, among, reach), None)

@@ -14,8 +14,6 @@ from cmpi_widget.kernels.compiled import kernel
 # In squared reaches: how far past its nearest vertex a point looks, at the least.
 _NARROWEST = 0.05
 _STIFFENINGS = 6
-# The complexes that are tried, as shares of the way from the cycle's birth to its death.
-_AGES = (1, 0.7, 0.5, 0.3, 0.15)
 
 
 class Chart(NamedTuple):
@@ -33,25 +31,7 @@ def chart(
 
     `cycle` is (k, 2) edges in walking order. `distances` differs from `filtration` only if that is
     weighted. None means that the cycle is torsion, which no angle can wind round.
-
-    The strands of a coil merge before it dies, and then every angle winds round it several times.
-    An earlier complex, in which they are still apart, is taken instead.
     """
-    birth, last = filtration[*cycle.T].max(), None
-    for age in _AGES:
-        limit = death - (1 - age) * (death - birth)
-        if not (found := _chart_before(filtration, distances, limit, cycle)):
-            break
-        if found[1] == 1:
-            return found[0]
-        last = last or found[0]
-    return last
-
-
-def _chart_before(
-    filtration: np.ndarray, distances: np.ndarray, death: float, cycle: np.ndarray
-) -> tuple[Chart, int] | None:
-    """The chart on the edges shorter than `death`, and how often it winds round the cycle."""
     from scipy.sparse.csgraph import connected_components
 
     joined = filtration < death
@@ -86,7 +66,7 @@ def _chart_before(
             break
         weights[u, v] *= np.maximum(excess, 1) ** 4
         [turns] = _smoothed(cocycle[None], weights, grounds)[1]
-    return Chart(vertices, mass * np.exp(2j * np.pi * turns), reach), round(combination @ windings)
+    return Chart(vertices, mass * np.exp(2j * np.pi * turns), reach)
 
 
 @kernel

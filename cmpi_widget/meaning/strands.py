@@ -1,0 +1,49 @@
+"""Following a coiled or folded loop, whose strands a small sample cannot tell apart.
+
+A sample's angle goes round a coil several times, and to and fro along a fold. The graph of near
+neighbours among many rows keeps the strands apart, so the same cocycle is smoothed again there.
+"""
+
+import numpy as np
+
+_NEIGHBOURS = 12
+_BLUR = 0.004  # in turns: an order finer than this counts for nothing
+
+
+def along_strands(distances: np.ndarray, turns: np.ndarray) -> np.ndarray | None:
+    """Turns that put the points in a far better order than `turns` do, if there are any."""
+    from scipy.sparse import csgraph, csr_array, diags_array
+    from scipy.sparse.linalg import spsolve
+
+    n = len(turns)
+    if n < 10 * _NEIGHBOURS:
+        return None
+    near = distances.argpartition(_NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1].ravel()
+    graph = csr_array((np.ones(len(near)), (np.arange(n).repeat(_NEIGHBOURS + 1), near)), (n, n))
+    graph += graph.T
+    pieces = csgraph.connected_components(graph)[1]
+    own = np.flatnonzero(pieces == np.bincount(pieces).argmax())
+    graph, start = graph[own][:, own].tocoo(), turns[own]
+
+    order, parents = csgraph.breadth_first_order(graph, 0)
+    lifted = start.copy()
+    for point in order[1:]:
+        lifted[point] = lifted[parents[point]] + _step(start[parents[point]], start[point])
+    steps = _step(start[graph.row], start[graph.col])
+    laps = np.gcd.reduce(np.rint(lifted[graph.row] + steps - lifted[graph.col]).astype(int))
+    if not laps:
+        return None
+    grounded = csgraph.laplacian(graph) + diags_array((np.arange(len(own)) == 0) * 1.0)
+    lifted += spsolve(grounded.tocsc(), np.bincount(graph.row, graph.data * steps))
+    found = (lifted / laps % 1)[distances[:, own].argmin(axis=1)]
+    return found if 2 * _disorder(distances, found) < _disorder(distances, turns) else None
+
+
+def _step(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    return end - start - np.rint(end - start)
+
+
+def _disorder(distances: np.ndarray, turns: np.ndarray) -> float:
+    """The mean square of the distances between points that follow each other."""
+    order = np.argsort((turns + np.random.default_rng(0).normal(0, _BLUR, len(turns))) % 1)
+    return np.square(distances[order, np.roll(order, 1)] / distances.max()).mean()
