@@ -1,6 +1,7 @@
-"""Clouds of known topology. Each function returns a float array with a row per point."""
+"""Clouds of known topology, and simulated experiments with a known answer."""
 
 from cmpi_widget.datasets.images import ellipse_torus, image_patches
+from cmpi_widget.datasets.recordings import cell_cycle, head_direction
 from cmpi_widget.datasets.shapes import (
     circle,
     clusters,
@@ -12,12 +13,14 @@ from cmpi_widget.datasets.shapes import (
 )
 
 __all__ = [
+    "cell_cycle",
     "circle",
     "clusters",
     "doughnut",
     "ellipse_torus",
     "figure_eight",
     "flat_torus",
+    "head_direction",
     "image_patches",
     "noisy_circle",
     "sphere",

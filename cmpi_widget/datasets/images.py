@@ -12,7 +12,16 @@ def ellipse_torus(*, noise: float = 0.0, seed: Seed = 0) -> np.ndarray:
     """The torus of the CMPI paper: 484 flattened 64×64 images of an ellipse, of norm at most 1.
 
     Row 22 i + j has its centre at angle 2πi/22 on a circle, and is tilted by πj/22.
-    `noise` is the expected norm of the Gaussian noise added to each image.
+
+    Parameters
+    ----------
+    noise : float
+        The expected norm of the Gaussian noise added to each image.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (484, 4096)
     """
     steps = np.arange(_STEPS) / _STEPS
     centres = _SIDE / 2 * (1 + 1j) + _SIDE / 3 * np.exp(2j * np.pi * steps)
@@ -40,6 +49,10 @@ def image_patches() -> np.ndarray:
     Of each photograph's patches of log intensity, less their mean, the fifth of largest norm are
     scaled to norm 1. The photographs are scikit-learn's `china.jpg` and `flower.jpg` (CC BY 2.0;
     credited in its `datasets/images/README.txt`).
+
+    Returns
+    -------
+    ndarray of shape (patches, 9)
     """
     from sklearn.datasets import load_sample_images
 

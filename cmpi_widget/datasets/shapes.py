@@ -1,8 +1,4 @@
-"""Classic shapes, sampled uniformly.
-
-A shape lies in the first few of `dim` columns. `noise` is the standard deviation of the Gaussian
-noise added to every column. `seed` is an integer or a numpy Generator.
-"""
+"""Classic shapes, sampled uniformly."""
 
 import numpy as np
 
@@ -12,7 +8,22 @@ Seed = int | np.random.Generator | None
 
 
 def circle(n: int = 1000, *, dim: int = 2, noise: float = 0.1, seed: Seed = 0) -> np.ndarray:
-    """The unit circle: one loop."""
+    """The unit circle: one loop.
+
+    Parameters
+    ----------
+    n : int
+        How many points there are.
+    dim : int
+        How many columns there are. The shape lies in the first two.
+    noise : float
+        The standard deviation of the Gaussian noise in every column.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (n, dim)
+    """
     rng = _generator(n, seed)
     return _embed(_unit_circle(n, rng), dim, noise, rng)
 
@@ -21,25 +32,78 @@ def noisy_circle(*, seed: Seed = 0) -> np.ndarray:
     """200 points about a circle in the plane, as in Figure 4 of the CMPI paper.
 
     The paper's text gives no radius or noise level; here they are 1 and 0.2.
+
+    Parameters
+    ----------
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (200, 2)
     """
     return circle(200, noise=0.2, seed=seed)
 
 
 def sphere(n: int = 1000, *, dim: int = 3, noise: float = 0.05, seed: Seed = 0) -> np.ndarray:
-    """The unit sphere: no loop, one void."""
+    """The unit sphere: no loop, one void.
+
+    Parameters
+    ----------
+    n : int
+        How many points there are.
+    dim : int
+        How many columns there are. The shape lies in the first three.
+    noise : float
+        The standard deviation of the Gaussian noise in every column.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (n, dim)
+    """
     rng = _generator(n, seed)
     points = rng.standard_normal((n, 3))
     return _embed(points / np.linalg.norm(points, axis=1, keepdims=True), dim, noise, rng)
 
 
 def flat_torus(n: int = 2000, *, dim: int = 4, noise: float = 0.05, seed: Seed = 0) -> np.ndarray:
-    """The product of two unit circles: two loops of equal size, one void."""
+    """The product of two unit circles: two loops of equal size, one void.
+
+    Parameters
+    ----------
+    n : int
+        How many points there are.
+    dim : int
+        How many columns there are. The shape lies in the first four.
+    noise : float
+        The standard deviation of the Gaussian noise in every column.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (n, dim)
+    """
     rng = _generator(n, seed)
     return _embed(np.hstack([_unit_circle(n, rng), _unit_circle(n, rng)]), dim, noise, rng)
 
 
 def doughnut(n: int = 2000, *, dim: int = 3, noise: float = 0.05, seed: Seed = 0) -> np.ndarray:
-    """A tube of radius 1 about a circle of radius 2: two loops, one void."""
+    """A tube of radius 1 about a circle of radius 2: two loops, one void.
+
+    Parameters
+    ----------
+    n : int
+        How many points there are.
+    dim : int
+        How many columns there are. The shape lies in the first three.
+    noise : float
+        The standard deviation of the Gaussian noise in every column.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (n, dim)
+    """
     rng = _generator(n, seed)
     # The area within tube angle t is proportional to 2t + sin t; invert that.
     grid = np.linspace(0, 2 * np.pi, 1025)
@@ -49,7 +113,22 @@ def doughnut(n: int = 2000, *, dim: int = 3, noise: float = 0.05, seed: Seed = 0
 
 
 def figure_eight(n: int = 1000, *, dim: int = 2, noise: float = 0.05, seed: Seed = 0) -> np.ndarray:
-    """Two unit circles that touch at the origin: two loops. Rows alternate between them."""
+    """Two unit circles that touch at the origin: two loops. Rows alternate between them.
+
+    Parameters
+    ----------
+    n : int
+        How many points there are.
+    dim : int
+        How many columns there are. The shape lies in the first two.
+    noise : float
+        The standard deviation of the Gaussian noise in every column.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (n, dim)
+    """
     rng = _generator(n, seed)
     points = _unit_circle(n, rng)
     points[:, 0] += (-1) ** np.arange(n)
@@ -59,7 +138,24 @@ def figure_eight(n: int = 1000, *, dim: int = 2, noise: float = 0.05, seed: Seed
 def clusters(
     n: int = 1000, *, k: int = 3, dim: int = 2, noise: float = 0.1, seed: Seed = 0
 ) -> np.ndarray:
-    """Gaussian clusters at the corners of a k-gon with sides of 1. Row i is in cluster i % k."""
+    """Gaussian clusters at the corners of a k-gon with sides of 1. Row i is in cluster i % k.
+
+    Parameters
+    ----------
+    n : int
+        How many points there are.
+    k : int
+        How many clusters there are.
+    dim : int
+        How many columns there are. The shape lies in the first two.
+    noise : float
+        The standard deviation of the Gaussian noise in every column.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    ndarray of shape (n, dim)
+    """
     rng = _generator(n, seed)
     whole_number("k", k, 1)
     headings = 2 * np.pi * np.arange(k) / k

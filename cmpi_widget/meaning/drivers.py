@@ -1,0 +1,229 @@
+"""What changes round a loop: each column's and label's means by angle, and their ranking."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmpi_widget import workers
+from cmpi_widget.checks import name_list, whole_number
+from cmpi_widget.files.intake import as_cloud
+from cmpi_widget.formatting import label_texts
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.preparation import log_counts, preparations_to_try, usual_depth
+from cmpi_widget.geometry.projection import native_rows
+from cmpi_widget.meaning.angles import Along
+from cmpi_widget.meaning.rows import matched_rows
+from cmpi_widget.meaning.smoothing import Smoother
+from cmpi_widget.meaning.tally import Tally, bins_of, tally_columns
+
+DEPTH = "depth"
+OWN_PREFIX = "cmpi_"  # of the labels that `annotate` wrote, which would only rank themselves
+_BINS, _KNOTS, _COLUMNS_AT_ONCE = 72, 36, 4096
+_MOST_VALUES, _FEWEST_ROWS = 50, 3  # of a label of categories; rarer values are pooled
+_OTHERS = "others"
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """A number for each row, or for categories a column of 0 and 1 for each of the `values`."""
+
+    series: pd.Series
+    tally: Tally
+    values: list[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A table's columns and labels, summed by the angle of their rows."""
+
+    cloud: Cloud
+    counts: bool  # whether the columns are scaled for depth and logged
+    columns: Tally  # of none, for a distance matrix
+    labels: dict[Hashable, Label]
+
+    @cached_property
+    def names(self) -> pd.Index:
+        return _column_names(self.cloud)
+
+    def ranking(self) -> pd.DataFrame:
+        """The columns in their own order, and then the labels."""
+        parts = [_fitted(self.columns)[:3]]
+        for label in self.labels.values():
+            strength, peak, amplitude, variance = _fitted(label.tally)
+            if label.values is not None:  # Goodman and Kruskal's tau
+                strength, peak, amplitude = (
+                    [strength @ variance / variance.sum()],
+                    [np.nan],
+                    [np.nan],
+                )
+            parts.append(np.array([strength, peak, amplitude]))
+        index = pd.Index([*self.names, *self.labels], name="name", tupleize_cols=False)
+        frame = pd.DataFrame(np.hstack(parts).T, index, ["strength", "peak", "amplitude"])
+        return frame.assign(kind=["column"] * len(self.names) + ["label"] * len(self.labels))
+
+    def drivers(self) -> pd.DataFrame:
+        frame = self.ranking().sort_values("strength", ascending=False, kind="stable")
+        frame.attrs["counts"] = self.counts
+        return frame
+
+    def profile(self, wanted: Any) -> pd.DataFrame:
+        """A row for each bin. A label of categories gives each value's share of the rows."""
+        names: list[Hashable] = []
+        means = []
+        for name in wanted if pd.api.types.is_list_like(wanted) else [wanted]:
+            if (label := self.labels.get(name)) is not None:
+                names += [f"{name}: {value}" for value in label.values or ()] or [name]
+                means.append(label.tally.means())
+            else:
+                numbers = self._numbers(name)
+                names += [name] * len(numbers)
+                means.append(self.columns.means(numbers))
+        if not means:
+            raise ValueError("columns is empty. Name some of the data's columns or labels.")
+        index = pd.Index(2 * np.pi * _centres(len(means[0])), name="angle")
+        return pd.DataFrame(np.hstack(means), index, names)
+
+    def values(self, name: Hashable, rows: np.ndarray) -> pd.Series:
+        """A column or label at some of the table's rows, as it was summed."""
+        if name in self.labels:
+            return self.labels[name].series.iloc[rows]
+        column, block = self._numbers(name)[:1], native_rows(self.cloud, rows)
+        block = log_counts(usual_depth(self.cloud), block) if self.counts else block
+        block = block[:, column]
+        return pd.Series((block if isinstance(block, np.ndarray) else block.toarray())[:, 0])
+
+    def _numbers(self, name: Hashable) -> np.ndarray:
+        if name not in self.names:
+            known = [*map(str, self.labels), *map(str, self.names)]
+            close = get_close_matches(str(name), known)
+            hint = f"Did you mean {name_list(close)}?" if close else f"It has {name_list(known)}."
+            raise ValueError(
+                f"The data has no column or label {name!r} that can be averaged. {hint}"
+            )
+        return self.names.get_indexer_for([name])
+
+
+@workers.interruptible()
+def course(found: Along, data: Any = None, bins: int = _BINS) -> Course:
+    """Of `data`, or else of the analysed columns; for an AnnData's embedding, of its genes."""
+    bins = whole_number("bins", bins, 1, 360)
+    analysed, angles = found.space.cloud, found.angles
+    if data is None and analysed.columns is None and "X" in analysed.arrays:
+        data = analysed.arrays["X"]()
+    cloud, rows = analysed, np.arange(len(analysed))
+    if data is not None:
+        cloud = as_cloud(data)
+        rows = matched_rows(analysed, cloud.row_names, len(cloud), "data")
+    sectors = bins_of(np.append(angles, np.nan)[rows], bins)
+    if (sectors >= 0).sum() < _FEWEST_ROWS:
+        raise ValueError("Too few rows of data have an angle on this loop.")
+
+    labels = {name: values.reindex(rows) for name, values in _labels(analysed).items()}
+    labels |= _labels(cloud)
+    tally, counts = Tally(np.ones(bins), np.zeros((bins, 0)), *np.zeros((3, 0))), False
+    if not cloud.precomputed:
+        counts = found.space.prepare == "counts" if data is None else _are_counts(cloud)
+        tally, depths = tally_columns(cloud, sectors, bins, counts)
+        if depths is not None:
+            labels[DEPTH if DEPTH not in labels else f"{DEPTH} of counts"] = pd.Series(depths)
+    names = _column_names(cloud)
+    summed = {
+        f"{name} (label)" if name in names else name: label
+        for name, values in labels.items()
+        if (label := _summed(values, sectors, bins))
+    }
+    if cloud.precomputed and not summed:
+        raise ValueError("Distances have no columns to follow round the loop. Give them as data=.")
+    return Course(cloud, counts, tally, summed)
+
+
+def _are_counts(cloud: Cloud) -> bool:
+    return preparations_to_try(cloud) == ["counts"]
+
+
+def _column_names(cloud: Cloud) -> pd.Index:
+    return pd.Index([] if cloud.precomputed else cloud.columns or range(cloud.shape[1]))
+
+
+def _labels(cloud: Cloud) -> dict[Hashable, pd.Series]:
+    if cloud.labels is None:
+        return {}
+    names = cloud.row_names
+    return {
+        name: values
+        for name, values in cloud.labels.reset_index(drop=True).items()
+        if not str(name).startswith(OWN_PREFIX)
+        and not (names is not None and names.name is None and name == "index")
+    }
+
+
+def _summed(series: pd.Series, sectors: np.ndarray, bins: int) -> Label | None:
+    """None for a label that is constant or missing, or an identifier."""
+    if series.dtype.kind in "mM":
+        series = (series - series.min()).dt.total_seconds()
+    if series.dtype.kind in "biuf":
+        numbers = series.to_numpy(float, na_value=np.nan)
+        sectors = np.where(np.isfinite(numbers), sectors, -1)
+        if (sectors >= 0).sum() < _FEWEST_ROWS or np.ptp(numbers[sectors >= 0]) == 0:
+            return None
+        return Label(series, tally_columns(Cloud(numbers[:, None]), sectors, bins, False)[0], None)
+
+    known = series.notna().to_numpy() & (sectors >= 0)
+    ordered = isinstance(series.dtype, pd.CategoricalDtype)
+    codes, values = pd.factorize(series[known] if ordered else series[known].astype(str), sort=True)
+    sizes = np.bincount(codes)
+    common = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_VALUES])
+    common = common[sizes[common] >= _FEWEST_ROWS]
+    if not len(common) or len(sizes) < 2:
+        return None
+    names = label_texts(values[common]) + [_OTHERS] * (len(common) < len(sizes))
+    sums = np.zeros((bins, len(names)))
+    np.add.at(sums, (sectors[known], pd.Index(common).get_indexer(codes)), 1)
+    width = len(names)
+    tally = Tally(sums.sum(axis=1), sums, sums.sum(axis=0), np.zeros(width), np.ones(width))
+    return Label(series, tally, names)
+
+
+def _centres(bins: int) -> np.ndarray:
+    return (np.arange(bins) + 0.5) / bins
+
+
+def _fitted(tally: Tally) -> np.ndarray:
+    """Each column's strength, peak, amplitude and variance, as four rows."""
+    masses, n = tally.masses, tally.masses.sum()
+    smoother, parts = Smoother(_centres(len(masses)), masses, _KNOTS), [np.empty((4, 0))]
+    for start in range(0, len(tally.squares), _COLUMNS_AT_ONCE):
+        own = slice(start, start + _COLUMNS_AT_ONCE)
+        means = tally.sums[:, own].sum(axis=0) / n
+        sums, total = (
+            tally.sums[:, own] - masses[:, None] * means,
+            tally.squares[own] - n * means**2,
+        )
+        varies = total > 1e-12 * tally.squares[own]
+        variance = np.where(varies, total, np.inf) / (n - 1)
+
+        rough = smoother.rough(sums)
+        fit = smoother.best(sums, (total - rough.explained) / (n - rough.freedom).clip(1))
+        # Adjusted for the curve's freedom, so that an unrelated column gets about 0.
+        strength = 1 - (total - fit.explained) / (n - fit.freedom).clip(1) / variance
+        peak, amplitude = _extremes(smoother.basis @ fit.coefficients, masses > 0)
+        found = [strength.clip(0, 1), peak, amplitude * tally.unit[own], variance]
+        parts.append(np.where(varies, found, [[0], [np.nan], [0], [0]]))
+    return np.hstack(parts)
+
+
+def _extremes(curves: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each curve is highest, and half its range, among the bins that hold rows."""
+    bins, columns = len(curves), np.arange(curves.shape[1])
+    top = np.flatnonzero(seen)[curves[seen].argmax(axis=0)]
+    before, highest, after = (curves[(top + step) % bins, columns] for step in (-1, 0, 1))
+    shift = (after - before) / (2 * (2 * highest - before - after)).clip(1e-150)
+    peak = 2 * np.pi * ((top + 0.5 + shift.clip(-0.5, 0.5)) / bins % 1)
+    return peak, np.ptp(curves[seen], axis=0) / 2

@@ -1,0 +1,96 @@
+"""Every column's sums by angle, from one pass over data of any size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.preparation import usual_depth
+from cmpi_widget.geometry.projection import fitting_rows, row_entries
+from cmpi_widget.meaning.sparse_sums import add_rows
+
+_BLOCK_ENTRIES, _SCALING_ROWS = 1 << 22, 100
+
+
+class Tally(NamedTuple):
+    """Of (value − origin) / unit, which keeps the squares exact and finite."""
+
+    masses: np.ndarray  # rows in each bin
+    sums: np.ndarray  # (bins, columns)
+    squares: np.ndarray  # (columns,)
+    origin: np.ndarray
+    unit: np.ndarray
+
+    def means(self, columns: Any = slice(None)) -> np.ndarray:
+        """(bins, columns), in the data's units. An empty bin has NaN."""
+        masses = np.where(self.masses > 0, self.masses, np.nan)[:, None]
+        return self.origin[columns] + self.unit[columns] * self.sums[:, columns] / masses
+
+
+def bins_of(angles: np.ndarray, count: int) -> np.ndarray:
+    """Each angle's sector, or -1 for NaN."""
+    return np.nan_to_num(np.floor(angles / (2 * np.pi) * count) % count, nan=-1).astype(np.intp)
+
+
+def tally_columns(
+    cloud: Cloud, bins: np.ndarray, count: int, counts: bool
+) -> tuple[Tally, np.ndarray | None]:
+    """The tally of the rows in `count` bins and, if the values are `counts`, each row's depth."""
+    if not (cloud.is_sparse or counts):
+        return _tally_dense(cloud, bins, count), None
+    width, depth = cloud.shape[1], usual_depth(cloud) if counts else 0.0
+    sums, squares = np.zeros((count, width)), np.zeros(width)
+    totals = [
+        add_rows(block.indptr, block.indices, block.data, bins[rows], depth, sums, squares)
+        for rows, block in _sparse_blocks(cloud)
+    ]
+    if not np.isfinite(squares).all():
+        column = int(np.isfinite(squares).argmin())
+        raise ValueError(
+            f"Column {(cloud.columns or range(width))[column]!r} holds a value that is not finite"
+            + (", or is negative though the others are counts." if counts else ".")
+        )
+    tally = Tally(_masses(bins, count), sums, squares, np.zeros(width), np.ones(width))
+    return tally, np.concatenate(totals) if counts else None
+
+
+def _tally_dense(cloud: Cloud, bins: np.ndarray, count: int) -> Tally:
+    from scipy.sparse import csr_array
+
+    used = np.flatnonzero(bins >= 0)
+    some = cloud.take(used[fitting_rows(Cloud(used[:, None]), _SCALING_ROWS)])
+    origin, unit = np.median(some, axis=0), np.ptp(some, axis=0)
+    unit[unit == 0] = unit.max() or 1
+    sums, squares = np.zeros((count, len(unit))), np.zeros(len(unit))
+    for start, block in cloud.chunks():
+        own = bins[start : start + len(block)]
+        block, own = block[own >= 0], own[own >= 0]
+        block -= origin
+        block /= unit
+        sums += csr_array((np.ones(len(own)), (own, range(len(own)))), (count, len(own))) @ block
+        squares += np.einsum("ij,ij->j", block, block)
+    return Tally(_masses(bins, count), sums, squares, origin, unit)
+
+
+def _masses(bins: np.ndarray, count: int) -> np.ndarray:
+    return np.bincount(bins + 1, minlength=count + 1)[1:].astype(float)
+
+
+def _sparse_blocks(cloud: Cloud) -> Iterator[tuple[slice, Any]]:
+    from scipy.sparse import csr_array, issparse
+
+    if issparse(cloud.points) and cloud.points.has_canonical_format:
+        yield slice(None), cloud.points.tocsr()
+        return
+    step = max(1, _BLOCK_ENTRIES // row_entries(cloud))
+    for start in range(0, len(cloud), step):
+        rows = slice(start, min(start + step, len(cloud)))
+        block = cloud.points[rows]
+        if not cloud.is_sparse:
+            block = np.reshape(block, (rows.stop - start, -1)).astype(float)
+        block = csr_array(block)
+        block.sum_duplicates()
+        yield rows, block
