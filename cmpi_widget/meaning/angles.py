@@ -22,7 +22,7 @@ from cmpi_widget.meaning.loop import Loop, Placed, distances_to, fit_loop
 from cmpi_widget.meaning.rows import chosen_rows, index_of
 
 SCALES = ("length", "rows")
-# Rows mark a place if their mean resultant length is this, and by this much lie off the zero's axis.
+# Rows mark a place if they have this mean resultant length, and a side if this far off the axis.
 _GATHERED, _ASIDE = 0.3, np.sin(np.radians(3))
 _NOT_REAL = {
     "noise": "cannot be told from noise",
@@ -30,7 +30,8 @@ _NOT_REAL = {
     "excursion": "is a path that crosses itself, and no cycle",
 }
 # Drivers, profiles and views ask for the same loop again and again.
-_FITTED: WeakKeyDictionary[Record, dict[int, tuple[Loop, Placed]]] = WeakKeyDictionary()
+_LOOPS: WeakKeyDictionary[Record, dict[int, Loop]] = WeakKeyDictionary()
+_PLACED: WeakKeyDictionary[Loop, Placed] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,24 +61,42 @@ class Dial:
 
 @dataclass(frozen=True, eq=False)
 class Along:
-    """A loop with all the analysed rows placed on it."""
+    """A loop in its data. All the rows are placed on it only once something needs them all."""
 
     record: Record
     k: int
     space: Space
     loop: Loop
-    placed: Placed
-    dial: Dial
+    dial: Dial = Dial(None)
 
     @property
-    def angles(self) -> np.ndarray:
-        return self.dial.angles(self.placed.turns)
+    def placed(self) -> Placed:
+        if self.loop not in _PLACED:
+            _PLACED[self.loop] = self.at(np.arange(len(self.space)))
+        return _PLACED[self.loop]
 
+    @workers.interruptible()
+    def at(self, rows: np.ndarray) -> Placed:
+        if self.loop in _PLACED:
+            return Placed(*(values[rows] for values in _PLACED[self.loop]))
+        return self.loop.place(distances_to(self.space, self.loop.landmarks, rows))
+
+    def mean_angle(self, choice: Any, option: str) -> float:
+        angles = self.dial.angles(self.at(chosen_rows(self.space.cloud, choice, option)).turns)
+        if np.isnan(angles).all():
+            raise ValueError(f"The rows of {option} lie far from this loop, and have no angle.")
+        mean = np.nanmean(np.exp(1j * angles))
+        if abs(mean) < _GATHERED:
+            raise ValueError(f"The rows of {option} lie all round the loop, so they mark no place.")
+        return float(np.angle(mean))
+
+    @workers.interruptible()
     def table(self, points: Any = None) -> pd.DataFrame:
         """`angle` and `spread` of the analysed rows, or of new points."""
-        cloud, placed = self.space.cloud, self.placed
-        if points is not None:
-            cloud, order = _new_points(cloud, points)
+        if points is None:
+            cloud, placed = self.space.cloud, self.placed
+        else:
+            cloud, order = _new_points(self.space.cloud, points)
             placed = self.loop.place(self._distances(cloud, order))
         spreads = self.dial.spreads(placed.turns, placed.spreads)
         samples = len(self.loop.members)
@@ -103,24 +122,25 @@ def along(
     if towards is not None and start is None:
         raise ValueError("towards needs start: a direction leads from one place to another.")
     k, space = record.check_feature(k), record.data("An angle").space
-    fitted = _FITTED.setdefault(record, {})
-    if k not in fitted:
-        loop = fit_loop(record, k)
-        fitted[k] = loop, loop.place(distances_to(space, loop.landmarks, np.arange(len(space))))
-    loop, placed = fitted[k]
+    loops = _LOOPS.setdefault(record, {})
+    if k not in loops:
+        loops[k] = fit_loop(record, k)
+    found = Along(record, k, space, loops[k])
 
-    dial = Dial(np.sort(placed.turns[~np.isnan(placed.turns)] % 1) if scale == "rows" else None)
+    if scale == "rows":
+        turns = found.placed.turns
+        found = replace(found, dial=Dial(np.sort(turns[~np.isnan(turns)] % 1)))
     if start is not None:
-        dial = replace(dial, zero=_mean_angle(space.cloud, placed, dial, start, "start"))
+        found = replace(found, dial=replace(found.dial, zero=found.mean_angle(start, "start")))
     if towards is not None:
-        side = np.sin(_mean_angle(space.cloud, placed, dial, towards, "towards"))
+        side = np.sin(found.mean_angle(towards, "towards"))
         if abs(side) < _ASIDE:
             raise ValueError(
                 "The rows of towards lie at the start or straight opposite, so they give no "
                 "direction. Choose rows that come soon after the start."
             )
-        dial = replace(dial, sign=int(np.sign(side)))
-    return Along(record, k, space, loop, placed, dial)
+        found = replace(found, dial=replace(found.dial, sign=int(np.sign(side))))
+    return found
 
 
 def kind_of(record: Record, k: int) -> str:
@@ -140,16 +160,6 @@ def asked_for(record: Record, k: int, scale: str, start: Any, towards: Any) -> A
     if words := caution(record, found.k):
         warnings.warn(words, stacklevel=3)
     return found
-
-
-def _mean_angle(cloud: Cloud, placed: Placed, dial: Dial, choice: Any, option: str) -> float:
-    angles = dial.angles(placed.turns[chosen_rows(cloud, choice, option)])
-    if np.isnan(angles).all():
-        raise ValueError(f"The rows of {option} lie far from this loop, and have no angle.")
-    mean = np.nanmean(np.exp(1j * angles))
-    if abs(mean) < _GATHERED:
-        raise ValueError(f"The rows of {option} lie all round the loop, so they mark no place.")
-    return float(np.angle(mean))
 
 
 def _new_points(cloud: Cloud, points: Any) -> tuple[Cloud, Any]:

@@ -13,28 +13,29 @@ import pandas as pd
 
 from cmpi_widget import workers
 from cmpi_widget.checks import name_list, whole_number
+from cmpi_widget.core.phases import spans
 from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.formatting import label_texts
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.preparation import log_counts, preparations_to_try, usual_depth
-from cmpi_widget.geometry.projection import native_rows
+from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
 from cmpi_widget.meaning.angles import Along
 from cmpi_widget.meaning.rows import matched_rows
 from cmpi_widget.meaning.smoothing import Smoother
 from cmpi_widget.meaning.tally import Tally, bins_of, tally_columns
 
-DEPTH = "depth"
+DEPTH, _OTHER_DEPTH = "depth", "depth of counts"
 OWN_PREFIX = "cmpi_"  # of the labels that `annotate` wrote, which would only rank themselves
 _BINS, _KNOTS, _COLUMNS_AT_ONCE = 72, 36, 4096
 _MOST_VALUES, _FEWEST_ROWS = 50, 3  # of a label of categories; rarer values are pooled
 _OTHERS = "others"
+_GLANCE_ROWS, _GLANCE_ENTRIES = 30_000, 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
 class Label:
     """A number for each row, or for categories a column of 0 and 1 for each of the `values`."""
 
-    series: pd.Series
     tally: Tally
     values: list[str] | None
 
@@ -44,9 +45,10 @@ class Course:
     """A table's columns and labels, summed by the angle of their rows."""
 
     cloud: Cloud
-    counts: bool  # whether the columns are scaled for depth and logged
+    depth: float  # the total to which counts were scaled before the logarithm; 0 for other data
     columns: Tally  # of none, for a distance matrix
     labels: dict[Hashable, Label]
+    n_rows: int  # how many were summed
 
     @cached_property
     def names(self) -> pd.Index:
@@ -70,7 +72,7 @@ class Course:
 
     def drivers(self) -> pd.DataFrame:
         frame = self.ranking().sort_values("strength", ascending=False, kind="stable")
-        frame.attrs["counts"] = self.counts
+        frame.attrs["counts"] = bool(self.depth)
         return frame
 
     def profile(self, wanted: Any) -> pd.DataFrame:
@@ -90,14 +92,14 @@ class Course:
         index = pd.Index(2 * np.pi * _centres(len(means[0])), name="angle")
         return pd.DataFrame(np.hstack(means), index, names)
 
-    def values(self, name: Hashable, rows: np.ndarray) -> pd.Series:
-        """A column or label at some of the table's rows, as it was summed."""
-        if name in self.labels:
-            return self.labels[name].series.iloc[rows]
-        column, block = self._numbers(name)[:1], native_rows(self.cloud, rows)
-        block = log_counts(usual_depth(self.cloud), block) if self.counts else block
-        block = block[:, column]
-        return pd.Series((block if isinstance(block, np.ndarray) else block.toarray())[:, 0])
+    def values(self, name: Hashable, rows: np.ndarray) -> np.ndarray:
+        """A column at some of the table's rows, as it was summed."""
+        column, parts = self._numbers(name)[:1], []
+        for span in spans(len(rows), row_entries(self.cloud)):
+            block = native_rows(self.cloud, rows[span])
+            block = (log_counts(self.depth, block) if self.depth else block)[:, column]
+            parts.append(block if isinstance(block, np.ndarray) else block.toarray())
+        return np.concatenate(parts)[:, 0]
 
     def _numbers(self, name: Hashable) -> np.ndarray:
         if name not in self.names:
@@ -111,28 +113,40 @@ class Course:
 
 
 @workers.interruptible()
-def course(found: Along, data: Any = None, bins: int = _BINS) -> Course:
-    """Of `data`, or else of the analysed columns; for an AnnData's embedding, of its genes."""
-    bins = whole_number("bins", bins, 1, 360)
-    analysed, angles = found.space.cloud, found.angles
+def course(found: Along, data: Any = None, bins: int = _BINS, *, glance: bool = False) -> Course:
+    """Of `data`, or else of the analysed columns; for an AnnData's embedding, of its genes.
+
+    A `glance`, for a picture, reads only a sample of a large table's rows.
+    """
+    bins, analysed = whole_number("bins", bins, 1, 360), found.space.cloud
     if data is None and analysed.columns is None and "X" in analysed.arrays:
         data = analysed.arrays["X"]()
     cloud, rows = analysed, np.arange(len(analysed))
     if data is not None:
         cloud = as_cloud(data)
         rows = matched_rows(analysed, cloud.row_names, len(cloud), "data")
-    sectors = bins_of(np.append(angles, np.nan)[rows], bins)
+    counts = found.space.prepare == "counts" if data is None else _are_counts(cloud)
+    labels = {name: values.reindex(rows) for name, values in _labels(analysed).items()}
+    labels |= _labels(cloud)
+
+    read = cloud
+    if glance and len(cloud) > _GLANCE_ROWS and not cloud.precomputed:
+        most = np.clip(_GLANCE_ENTRIES // row_entries(cloud), _GLANCE_ROWS // 10, _GLANCE_ROWS)
+        some = fitting_rows(cloud, int(most))
+        read, turns = Cloud(native_rows(cloud, some)), found.at(rows[some]).turns
+        labels = {name: values.iloc[some] for name, values in labels.items()}
+    else:
+        turns = np.append(found.placed.turns, np.nan)[rows]
+    sectors = bins_of(found.dial.angles(turns), bins)
     if (sectors >= 0).sum() < _FEWEST_ROWS:
         raise ValueError("Too few rows of data have an angle on this loop.")
 
-    labels = {name: values.reindex(rows) for name, values in _labels(analysed).items()}
-    labels |= _labels(cloud)
-    tally, counts = Tally(np.ones(bins), np.zeros((bins, 0)), *np.zeros((3, 0))), False
+    depth = usual_depth(cloud) if counts else 0.0
+    tally = Tally(np.ones(bins), np.zeros((bins, 0)), *np.zeros((3, 0)))
     if not cloud.precomputed:
-        counts = found.space.prepare == "counts" if data is None else _are_counts(cloud)
-        tally, depths = tally_columns(cloud, sectors, bins, counts)
+        tally, depths = tally_columns(read, sectors, bins, depth)
         if depths is not None:
-            labels[DEPTH if DEPTH not in labels else f"{DEPTH} of counts"] = pd.Series(depths)
+            labels = labels | {DEPTH if DEPTH not in labels else _OTHER_DEPTH: pd.Series(depths)}
     names = _column_names(cloud)
     summed = {
         f"{name} (label)" if name in names else name: label
@@ -141,7 +155,7 @@ def course(found: Along, data: Any = None, bins: int = _BINS) -> Course:
     }
     if cloud.precomputed and not summed:
         raise ValueError("Distances have no columns to follow round the loop. Give them as data=.")
-    return Course(cloud, counts, tally, summed)
+    return Course(cloud, depth, tally, summed, len(read))
 
 
 def _are_counts(cloud: Cloud) -> bool:
@@ -173,7 +187,7 @@ def _summed(series: pd.Series, sectors: np.ndarray, bins: int) -> Label | None:
         sectors = np.where(np.isfinite(numbers), sectors, -1)
         if (sectors >= 0).sum() < _FEWEST_ROWS or np.ptp(numbers[sectors >= 0]) == 0:
             return None
-        return Label(series, tally_columns(Cloud(numbers[:, None]), sectors, bins, False)[0], None)
+        return Label(tally_columns(Cloud(numbers[:, None]), sectors, bins, 0)[0], None)
 
     known = series.notna().to_numpy() & (sectors >= 0)
     ordered = isinstance(series.dtype, pd.CategoricalDtype)
@@ -188,7 +202,7 @@ def _summed(series: pd.Series, sectors: np.ndarray, bins: int) -> Label | None:
     np.add.at(sums, (sectors[known], pd.Index(common).get_indexer(codes)), 1)
     width = len(names)
     tally = Tally(sums.sum(axis=1), sums, sums.sum(axis=0), np.zeros(width), np.ones(width))
-    return Label(series, tally, names)
+    return Label(tally, names)
 
 
 def _centres(bins: int) -> np.ndarray:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.preparation import usual_depth
 from cmpi_widget.geometry.projection import fitting_rows, row_entries
 from cmpi_widget.meaning.sparse_sums import add_rows
 
@@ -36,12 +35,16 @@ def bins_of(angles: np.ndarray, count: int) -> np.ndarray:
 
 
 def tally_columns(
-    cloud: Cloud, bins: np.ndarray, count: int, counts: bool
+    cloud: Cloud, bins: np.ndarray, count: int, depth: float
 ) -> tuple[Tally, np.ndarray | None]:
-    """The tally of the rows in `count` bins and, if the values are `counts`, each row's depth."""
-    if not (cloud.is_sparse or counts):
+    """The tally of the rows in `count` bins.
+
+    If `depth` is not 0 the values are counts, which are scaled to that total and logged. Each row's
+    own total is then returned too.
+    """
+    if not (cloud.is_sparse or depth):
         return _tally_dense(cloud, bins, count), None
-    width, depth = cloud.shape[1], usual_depth(cloud) if counts else 0.0
+    width = cloud.shape[1]
     sums, squares = np.zeros((count, width)), np.zeros(width)
     totals = [
         add_rows(block.indptr, block.indices, block.data, bins[rows], depth, sums, squares)
@@ -51,10 +54,10 @@ def tally_columns(
         column = int(np.isfinite(squares).argmin())
         raise ValueError(
             f"Column {(cloud.columns or range(width))[column]!r} holds a value that is not finite"
-            + (", or is negative though the others are counts." if counts else ".")
+            + (", or is negative though the others are counts." if depth else ".")
         )
     tally = Tally(_masses(bins, count), sums, squares, np.zeros(width), np.ones(width))
-    return tally, np.concatenate(totals) if counts else None
+    return tally, np.concatenate(totals) if depth else None
 
 
 def _tally_dense(cloud: Cloud, bins: np.ndarray, count: int) -> Tally:
