@@ -115,7 +115,11 @@ def test_a_large_cloud_is_streamed():
 def test_faint_loops_get_angles_too():
     result = run(np.random.default_rng(0).random((300, 3)))
     for k in np.linspace(0, len(result.features) - 1, 8, dtype=int):
-        assert np.isfinite(result.angles(k)["angle"]).all()
+        with pytest.warns(UserWarning, match=f"Feature {k} is not a real loop") as caught:
+            angles = result.angles(k)
+        assert np.isfinite(angles["angle"]).all()
+        assert angles.attrs["kind"] == "noise"
+        assert caught[0].filename == __file__
 
 
 def test_bad_requests():
