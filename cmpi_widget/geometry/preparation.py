@@ -55,15 +55,19 @@ class Prepared:
 def fit_preparation(cloud: Cloud, prepare: str, keep_sparse: bool) -> Prepared:
     """`keep_sparse` lets sparse columns go uncentred, which changes no Euclidean distance."""
     if prepare == "counts":
-        totals = Prepared(cloud, _as_counts, "csr")[fitting_rows(cloud, _DEPTH_ROWS)].sum(axis=1)
-        depth = float(np.median(totals[totals > 0])) if totals.any() else 1.0
-        return Prepared(cloud, partial(_log_counts, depth), "csr")
+        return Prepared(cloud, partial(log_counts, usual_depth(cloud)), "csr")
     most = min(_SPREAD_ROWS, max(_SIGN_ROWS, 8 * _BLOCK_ENTRIES // row_entries(cloud)))
     mean, spread = _moments(native_rows(cloud, fitting_rows(cloud, most)))
     spread[spread == 0] = 1
     if cloud.is_sparse and keep_sparse:
         return Prepared(cloud, partial(_scaled, spread), "csr")
     return Prepared(cloud, partial(_standardised, mean, spread), None)
+
+
+def usual_depth(cloud: Cloud) -> float:
+    """The median total of a row of counts."""
+    totals = Prepared(cloud, _as_counts, "csr")[fitting_rows(cloud, _DEPTH_ROWS)].sum(axis=1)
+    return float(np.median(totals[totals > 0])) if totals.any() else 1.0
 
 
 def components_for(cloud: Cloud, prepare: str | None, pca: int | None) -> int | None:
@@ -119,7 +123,7 @@ def _has_counting_noise(
     pairs = pairs[:: len(pairs) // 200 + 1]
     if not (unbounded and poisson_or_more and len(pairs)):
         return bool(unbounded and poisson_or_more)
-    shares = _log_counts(1.0, block)
+    shares = log_counts(1.0, block)
     a, b = (shares[:, columns].toarray() for columns in (pairs, pairs + 1))
     a, b = a - a.mean(axis=0), b - b.mean(axis=0)
     scale = np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0)).clip(1e-300)
@@ -173,7 +177,7 @@ def _as_counts(block: Any) -> Any:
     return block
 
 
-def _log_counts(depth: float, block: Any) -> Any:
+def log_counts(depth: float, block: Any) -> Any:
     """log(1 + x) of the rows scaled to this total. A row of zeros stays one."""
     block = _as_counts(block)
     totals = block @ np.ones(block.shape[1])

@@ -97,24 +97,142 @@ class Result(Face[Record]):
         """
         return self.places.cycle(self.record.check_feature(k)).copy()
 
-    def angles(self, k: int, points: Any = None) -> pd.DataFrame:
-        """Where each row lies along a loop.
+    def angles(
+        self,
+        k: int,
+        points: Any = None,
+        scale: str = "length",
+        start: Any = None,
+        towards: Any = None,
+    ) -> pd.DataFrame:
+        """Where each row lies along a loop. It warns if the loop is not real.
 
         Parameters
         ----------
         k : int
             The loop's number in `features`.
-        points : array-like, optional
-            New points to place, in place of the data's own rows.
+        points : array-like, DataFrame or AnnData, optional
+            New points to place, in place of the data's own rows. Named columns are matched by name.
+        scale : {"length", "rows"}
+            Equal angles hold equal lengths of the loop, or equal shares of the rows.
+        start, towards : optional
+            The rows whose mean angle is 0, and rows that lie in the first half of the turn. Each is
+            a label's value, `{label: value}`, a mask, or rows' names or numbers.
 
         Returns
         -------
         DataFrame
-            The `angle` in [0, 2π), and its `spread`.
+            The `angle` in [0, 2π) and its standard error, `spread`, under the rows' own index.
         """
-        from cmpi_widget.meaning.angles import circular_coordinates
+        from cmpi_widget.meaning.angles import asked_for
 
-        return circular_coordinates(self.record, k, points)
+        return asked_for(self.record, k, scale, start, towards).table(points)
+
+    def drivers(
+        self,
+        k: int,
+        data: Any = None,
+        *,
+        scale: str = "length",
+        start: Any = None,
+        towards: Any = None,
+    ) -> pd.DataFrame:
+        """The columns and labels that change round a loop, strongest first.
+
+        Parameters
+        ----------
+        k : int
+            The loop's number in `features`.
+        data : array-like, DataFrame, AnnData or path, optional
+            Other columns for the same rows, which are matched by name if they have names. The
+            default is the analysed columns or, for an AnnData's embedding, its genes.
+        scale, start, towards : optional
+            As in `angles`.
+
+        Returns
+        -------
+        DataFrame
+            By name: `strength`, the share of the variance that the angle explains; `peak`, the
+            angle of the highest mean; `amplitude`, half the range of the means; and `kind`, which
+            is "column" or "label". Raw counts are first scaled for depth and logged.
+        """
+        from cmpi_widget.meaning.angles import asked_for
+        from cmpi_widget.meaning.drivers import course
+
+        return course(asked_for(self.record, k, scale, start, towards), data).drivers()
+
+    def profile(
+        self,
+        k: int,
+        columns: Any,
+        data: Any = None,
+        *,
+        bins: int = 24,
+        scale: str = "length",
+        start: Any = None,
+        towards: Any = None,
+    ) -> pd.DataFrame:
+        """The means of some columns or labels round a loop.
+
+        Parameters
+        ----------
+        k : int
+            The loop's number in `features`.
+        columns : name or list of names
+            As in the index of `drivers`.
+        data : optional
+            As in `drivers`.
+        bins : int
+            Into how many equal sectors the turn is cut.
+        scale, start, towards : optional
+            As in `angles`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sector, indexed by its middle angle, and NaN if it holds no row. A label
+            of categories gives a column "label: value" for each value, with its share of the rows.
+        """
+        from cmpi_widget.meaning.angles import asked_for
+        from cmpi_widget.meaning.drivers import course
+
+        return course(asked_for(self.record, k, scale, start, towards), data, bins).profile(columns)
+
+    def annotate(
+        self,
+        target: Any,
+        k: int | None = None,
+        *,
+        scale: str = "length",
+        start: Any = None,
+        towards: Any = None,
+    ) -> Any:
+        """Write the real loops into an AnnData or a DataFrame, in place.
+
+        For loop 0, the frame or `obs` gets `cmpi_angle_0` and `cmpi_spread_0`. An AnnData also gets
+        `cmpi_strength_0`, `cmpi_peak_0` and `cmpi_amplitude_0` in `var`, the loop's plane in
+        `obsm["X_cmpi_0"]`, and the answer, options, features and labels' ranking in `uns["cmpi"]`.
+
+        Parameters
+        ----------
+        target : AnnData or DataFrame
+            Its rows are matched by name if they have names. Those that were not analysed get NaN.
+        k : int, optional
+            One loop to write, in place of all the real ones.
+        scale, start, towards : optional
+            As in `angles`.
+
+        Returns
+        -------
+        AnnData or DataFrame
+            `target` itself.
+        """
+        from cmpi_widget.meaning.angles import asked_for
+        from cmpi_widget.meaning.annotate import annotate, real_loops
+
+        loops = real_loops(self.record) if k is None else [k]
+        annotate(target, [asked_for(self.record, j, scale, start, towards) for j in loops])
+        return target
 
     def plot(self) -> Figure:
         """A matplotlib figure of the image, the cloud, the samples' diagrams and the ranking."""

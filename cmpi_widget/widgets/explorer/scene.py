@@ -12,7 +12,8 @@ from cmpi_widget.figures.tint import Ramp, Tint, shades
 from cmpi_widget.files.label_order import distinct_labels
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.pca import principal_components
-from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
+from cmpi_widget.geometry.projection import fitting_rows, row_entries
+from cmpi_widget.meaning.angles import along
 from cmpi_widget.widgets.explorer.source import Source
 
 MOST_ROWS = 4000
@@ -108,15 +109,9 @@ def first_label(labels: pd.DataFrame, asked: str | None) -> str | None:
 
 
 def angle_tint(result: Any, feature: int, rows: np.ndarray) -> Tint:
-    """A cyclic ramp for the rows' angles along a loop, fainter where the samples disagree."""
-    space = result.record.data("An angle").space
-    cloud = space.cloud
-    if len(rows) == len(cloud) or space.metric == "precomputed":
-        angles = result.angles(feature).iloc[rows]
-    else:
-        angles = result.angles(feature, native_rows(cloud, rows))
-    turns = angles["angle"].to_numpy() / (2 * np.pi) % 1
-    opacity = np.where(angles["spread"].to_numpy() < 1, 0.9, 0.3)
+    """A cyclic ramp for the rows' angles along a loop, fainter where they are uncertain."""
+    turns, spreads, _ = along(result.record, feature).at(rows)
+    opacity = np.where(spreads < 1, 0.9, 0.3)
     title, ramp = f"Angle round loop {feature}", Ramp("cyclic", "0", "2π")
     return Tint(shades(turns, "cyclic", 0, 1), opacity, title, ramp)
 
