@@ -1,5 +1,7 @@
 """Small clouds and finished Explorers for the headless widget tests."""
 
+from types import SimpleNamespace
+
 import pytest
 
 import cmpi_widget as cw
@@ -10,6 +12,14 @@ QUICK = {"sample_size": 60, "n_samples": 10, "resolution": 60, "n_jobs": 1}
 @pytest.fixture(scope="session")
 def eight():
     return cw.datasets.figure_eight(400, noise=0.03)
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    """The variables of a notebook that the Explorer seems to run in."""
+    shell = SimpleNamespace(user_ns={})
+    monkeypatch.setattr("cmpi_widget.widgets.explorer.code.get_ipython", lambda: shell)
+    return shell.user_ns
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
+from cmpi_widget.figures.canvas import figure_bytes
+from cmpi_widget.widgets.explorer.views.export import figure
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,42 @@ def test_the_line_of_python_reproduces_the_result(explore, eight, options):
     names = {"cw": cw, "X": eight, "samples": options.get("samples")}
     exec(explorer.code, names)
     np.testing.assert_array_equal(names["result"].image.values, explorer.result.image.values)
+
+
+def test_the_whole_result_keeps_only_the_ticked_labels(explore, eight, tmp_path):
+    frame = pd.DataFrame(eight).assign(patient=[f"name {i}" for i in range(400)])
+    explorer = explore(frame, labels=pd.Series(eight[:, 0] > 0, name="side"))
+    explorer.export(path := tmp_path / "run.cmpi")
+    assert cw.load(path).layout.labels is None
+    explorer.tabs.value = "Export"
+    panel = explorer.panels["Export"]
+    assert {name: tick.value for name, tick in panel.ticks.items()} == {
+        "side": False,
+        "patient": False,
+    }
+    panel.ticks["side"].value = True
+    panel.buttons["cmpi"].click()
+    panel.runner.wait()
+    path.write_bytes(base64.b64decode(re.search('base64,([^"]*)"', panel._link.value)[1]))
+    saved = cw.load(path)
+    assert saved.layout.labels.to_dict("list") == {"side": list(eight[saved.layout.rows, 0] > 0)}
+    pd.testing.assert_frame_equal(saved.features, explorer.result.features)
+    panel.ticks["side"].value = False
+    assert panel._link.value == ""
+
+
+def test_the_figure_shows_what_the_screen_shows(explore, eight):
+    awkward = r"_$\unknown{$"
+    explorer = explore(eight, labels=np.where(eight[:, 0] > 0, "right", awkward))
+    model = explorer.model
+    explorer.selected, model.bar_style, model.sample = 1, "Barcode", 3
+    drawn = figure(model)
+    assert figure_bytes(drawn, "png", dpi=20)
+    image, cloud, bars, _ = drawn.axes
+    assert {text.get_text() for text in cloud.get_legend().get_texts()} == {"right", awkward}
+    assert [len(line.get_xdata()) for line in cloud.lines[:2]] == [
+        (model.tint.colours == line.get_color()).sum() for line in cloud.lines[:2]
+    ]
+    ring = image.lines[0].get_xydata()[1:]
+    assert ring.mean(axis=0) == pytest.approx(explorer.result.image.spots[1])
+    assert len(bars.collections[-1].get_segments()) == len(explorer.result.barcodes[3])

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
+from tests.widgets.conftest import QUICK
+from tests.widgets.explorer.test_model import Gate
 
 
 def opened(explorer, title):
@@ -94,3 +96,78 @@ def test_tracks_run_by_row_label_or_coordinate(explore, by):
     panel.start.click()
     settle(panel)
     assert panel.tracks.bars.empty
+
+
+def test_compare_drops_nothing_in_silence(explore, eight, notebook):
+    explorer, gate = explore(eight), Gate()
+    panel = opened(explorer, "Compare")
+
+    class Slow:
+        def __array__(self, dtype=None, copy=None):
+            gate(np.zeros(2), np.zeros(2))
+            return 2 * eight
+
+    notebook |= {"slow": Slow(), "same": eight}
+    for name in ("slow", "absent.csv", *["same"] * 5):
+        panel.other.widget.value = name
+        assert gate.reached.wait(60)
+    panel.buttons["reference"].click()
+    gate.opened.set()
+    settle(panel)
+    titles = list(panel.comparison.images)
+    assert len(titles) == 9 and titles[3] == "1. slow, s = 60"
+    assert "Not added, absent.csv" in panel._remarks.value
+
+    explorer.update(sigma=0.07)
+    explorer.wait()
+    settle(panel)
+    assert list(panel.comparison.images) == titles
+    assert {image.sigma for image in panel.comparison.images.values()} == {0.07}
+    explorer.update(seed=1)
+    explorer.wait()
+    settle(panel)
+    assert "reference images were of the last result" in panel._remarks.value
+
+
+def test_compare_takes_results_and_says_what_differs(explore, eight, notebook):
+    panel = opened(explore(eight), "Compare")
+    line = np.column_stack([np.arange(80.0), np.zeros(80)])
+    notebook["groups"] = cw.cmpi(eight, **QUICK | {"degree": 0, "metric": "cityblock"})
+    notebook["line"] = cw.cmpi(line, **QUICK)
+    for name in notebook:
+        panel.other.widget.value = name
+    settle(panel)
+    assert list(panel.comparison.images)[:2] == [
+        "This CMPI, s = 60, loops, metric = euclidean",
+        "1. groups, s = 60, clusters, metric = cityblock",
+    ]
+    assert "clusters and loops" in panel._remarks.value and "no feature" in panel._remarks.value
+    assert panel.comparison.distances.iloc[2].isna().tolist() == [True, True, False]
+
+
+def test_the_strip_goes_with_its_choice_and_an_error_with_its_data(explore, eight):
+    explorer = explore(eight[:100], n_samples=4)
+    film, track = opened(explorer, "Paper's rule"), opened(explorer, "Track")
+    film.start.click()
+    settle(film)
+    film.method.value = "reference"
+    assert film.selection is None and not film.strip.images
+    track.n_frames.value = 1
+    track.start.click()
+    assert track.runner.wait(60) and track.runner.status.state == "failed"
+    explorer.model.open(eight)
+    assert explorer.wait(60) and track.runner.status.message == ""
+
+
+def test_a_csvs_dates_are_tracked_in_time_order(explore, tmp_path):
+    dates = ["2020-11-30", "2020-12-15", "2021-01-02", "2021-02-01"]
+    rings = [cw.datasets.circle(60, noise=0.02, seed=t) * (1 + t / 5) for t in range(4)]
+    table = pd.DataFrame(np.vstack(rings), columns=["x", "y"]).assign(date=np.repeat(dates, 60))
+    table[::-1].to_csv(path := tmp_path / "rings.csv", index=False)
+    panel = opened(explore(path), "Track")
+    panel.by.label = "date"
+    panel.start.click()
+    settle(panel)
+    assert list(panel.timeline.axes[0].tick_labels.values()) == dates
+    for tracks in (panel.tracks, cw.track(path, by="date", n_jobs=1)):
+        assert tracks.bars.query("track == 0")["death"].diff().gt(0).sum() == 3

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
+from cmpi_widget.widgets.explorer.scene import first_label
 from cmpi_widget.widgets.explorer.views.graph import _LARGE, _rings, _round
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -186,3 +187,35 @@ def test_every_control_has_a_tooltip(explore):
     kinds = (ipw.Button, ipw.Dropdown, ipw.Text, ipw.ToggleButton)
     controls = [part for part in walk(explorer) if isinstance(part, kinds)]
     assert len(controls) > 20 and all(control.tooltip for control in controls)
+
+
+def test_two_features_on_one_spot_share_a_label_and_take_turns(explore):
+    ring = cw.datasets.circle(200, noise=0.02)
+    explorer = explore(np.vstack([ring, ring + 5]), sample_size=150)
+    numbers = explorer.image.plot.marks[-1]
+    assert numbers.text.tolist() == ["0, 1"] and numbers.colors == ["white"]
+    picks = []
+    for _ in range(3):
+        click(explorer.image, *explorer.result.image.spots[0])
+        picks.append(explorer.selected)
+    assert picks == [0, 1, 0]
+    explorer.model.colour_map = "Blues"
+    assert numbers.colors == ["black"]
+
+
+def test_a_click_on_another_cycle_selects_it(explore, rings):
+    explorer = explore(rings, sample_size=100)
+    explorer.selected = 0
+    click(explorer.cloud, *rings[explorer.result.cycle(1)[0]].mean(axis=0))
+    assert explorer.selected == 1
+
+
+def test_the_first_colouring_is_no_identifier():
+    labels = {"cell_id": np.arange(400), "study": ["a"] * 400, "tissue": ["gut", "lung"] * 200}
+    assert first_label(pd.DataFrame(labels), None) == "tissue"
+
+
+@pytest.mark.parametrize("degree", [0, 1])
+def test_the_birth_axis_shows_no_negative_length(explore, rings, degree):
+    plot = explore(rings, degree=degree, sample_size=200).image.plot
+    assert plot.axes[0].tick_values.min() >= 0 and (degree == 0 or plot.x.min >= 0)
