@@ -136,7 +136,10 @@ def frame(spots: np.ndarray, weights: np.ndarray, sigma: float | str) -> tuple[f
         first, last = min(first, low[0] - 2 * sigma), max(last, high[0] + 2 * sigma)
         top = max(top, high[1] + 2 * sigma)
     widening = max(top - (last - first), 0) / 2
-    return sigma, (float(first - widening), float(last + widening), 0.0, float(top))
+    first, last = first - widening, last + widening
+    if first < 0 < spots[:, 0].min():  # no length is negative; clusters, born at 0, keep a margin
+        first, last = 0, max(last, top)
+    return sigma, (float(first), float(last), 0.0, float(top))
 
 
 def common_frame(images: Sequence[Surface], sigma: float | str) -> tuple[float, Extent]:

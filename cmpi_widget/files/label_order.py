@@ -11,11 +11,9 @@ from pandas.tseries.api import guess_datetime_format
 
 from cmpi_widget.formatting import label_texts
 
-_SHORT_YEARS = [
-    sep.join(parts)
-    for sep in "/.-"
-    for parts in (("%d", "%m", "%y"), ("%m", "%d", "%y"), ("%d", "%b", "%y"))
-]
+# Spellings that pandas does not guess.
+_DAYS = [day.replace("/", mark) for day in ("%d/%m/%y", "%m/%d/%y", "%d/%b/%y") for mark in "/.-"]
+_UNGUESSED = [*_DAYS, *(f"{day} %H:%M" for day in _DAYS), "%b %Y", "%B %Y", "%m/%Y"]
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
 
 
@@ -55,7 +53,9 @@ def date_readings(distinct: pd.Index) -> list[pd.DatetimeIndex]:
         return []
     with warnings.catch_warnings(action="ignore"):  # it warns where it overrules `dayfirst`
         guessed = [guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)]
-    for formats in (["ISO8601"], [*filter(None, dict.fromkeys(guessed)), *_SHORT_YEARS]):
+    # "May" is both a whole name and a short one.
+    spellings = {each.replace("%B", month) for each in guessed if each for month in ("%B", "%b")}
+    for formats in (["ISO8601"], sorted(spellings.union(_UNGUESSED))):
         readings = []
         for each in formats:
             with suppress(ValueError):

@@ -16,6 +16,7 @@ FORMATS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%d-%b-%y
         list(DAYS.date),
         list(DAYS.tz_localize("Europe/Oslo").astype(str)),
         ["Nov 2019", "Dec 2019", "Jan 2020"],
+        ["05 May 2020", "01 Jun 2020", "03 Apr 2021"],
         ["1", "2", "11"],
         ["-2.5", "-1", "10"],
         ["day 2", "day 9", "day 10"],
