@@ -9,6 +9,7 @@ import numpy as np
 
 from cmpi_widget.analysis.run import Run
 from cmpi_widget.analysis.views import is_unweighted
+from cmpi_widget.core.bridge import Bank, counterparts
 from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.projection import fitting_rows
 from cmpi_widget.geometry.spikes import directions_above_noise
@@ -199,34 +200,14 @@ def with_history(run: Run, final: Record, others: Sequence[Record]) -> Record:
 
 def _prevalence_in(run: Run, final: Record, other: Record, followed: int) -> np.ndarray:
     """Match two typical samples of each record; a feature with no counterpart has prevalence 0."""
-    sources = [(record, i) for record in (final, other) for i in _typical_samples(record)]
-    steps = run.on_samples([record.samples[i] for record, i in sources])
+    ours, theirs = (Bank.typical(record, np.arange(_FOLLOWED), 2) for record in (final, other))
+    steps = run.on_samples([*ours.samples, *theirs.samples])
     try:
         while True:
             next(steps)
     except StopIteration as end:
         bridge = end.value.graph
-
-    feature = np.full(len(bridge.sample), -1)
-    for number, (record, i) in enumerate(sources):
-        # Bars are told by their deaths: in degree 0 their order differs from run to run.
-        own, here = record.graph.sample == i, bridge.sample == number
-        known = dict(zip(record.graph.death[own], record.graph.feature[own], strict=True))
-        feature[here] = [known.get(death, -1) for death in bridge.death[here]]
-    (a, b), (left, right) = feature[bridge.edges].T, bridge.sample[bridge.edges].T
-    across = (left < 2) & (right >= 2) & (a >= 0) & (a < followed) & (b >= 0)
-    votes = np.zeros((followed, other.n_features))
-    np.add.at(votes, (a[across], b[across]), bridge.affinity[across])
     prevalence = np.zeros(followed)
-    while votes.any():
-        ours, theirs = np.unravel_index(votes.argmax(), votes.shape)
-        prevalence[ours] = other.table["prevalence"][theirs]
-        votes[ours], votes[:, theirs] = 0, 0
+    for k, (same, _) in counterparts(ours, theirs, bridge, np.arange(followed)).items():
+        prevalence[k] = other.table["prevalence"][same]
     return prevalence
-
-
-def _typical_samples(record: Record) -> list[int]:
-    graph = record.graph
-    weight = graph.centrality * (graph.feature < _FOLLOWED)
-    totals = np.bincount(graph.sample, weight, len(record.samples))
-    return np.argsort(-totals, kind="stable")[:2].tolist()

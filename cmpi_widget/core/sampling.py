@@ -11,8 +11,11 @@ from cmpi_widget.kernels.lanes import padded
 _POOL = 8  # an even sample is picked from up to this many times its size
 
 
-def samples_of(space: Space, size: int, options: Options) -> Iterator[np.ndarray]:
+def samples_of(
+    space: Space, size: int, options: Options, among: np.ndarray | None = None
+) -> Iterator[np.ndarray]:
     """The row numbers of each sample. A larger n_samples keeps the earlier samples."""
+    n_rows = len(space if among is None else among)
     even = options.sampling == "even"
     # A pool of nearly all rows would give every sample the same outliers.
     hubs = space.cloud.points.hubs if space.cloud.network else None
