@@ -15,15 +15,15 @@ def samples_of(
     space: Space, size: int, options: Options, among: np.ndarray | None = None
 ) -> Iterator[np.ndarray]:
     """The row numbers of each sample. A larger n_samples keeps the earlier samples."""
-    n_rows = len(space if among is None else among)
     even = options.sampling == "even"
     # A pool of nearly all rows would give every sample the same outliers.
-    hubs = space.cloud.points.hubs if space.cloud.network else None
-    count = len(space if hubs is None else hubs)
+    if among is None and space.cloud.network:
+        among = space.cloud.points.hubs
+    count = len(space if among is None else among)
     drawn = int(np.clip(count // 2, 2 * size, _POOL * size)) if even else size
     rng = np.random.default_rng([options.seed, size])
     for rows in rng.integers(count, size=(options.n_samples, drawn)):
-        rows = rows if hubs is None else hubs[rows]
+        rows = rows if among is None else among[rows]
         yield _farthest_points(space, rows, size) if even else rows
 
 
