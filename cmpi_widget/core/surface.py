@@ -136,9 +136,10 @@ def frame(spots: np.ndarray, weights: np.ndarray, sigma: float | str) -> tuple[f
         first, last = min(first, low[0] - 2 * sigma), max(last, high[0] + 2 * sigma)
         top = max(top, high[1] + 2 * sigma)
     widening = max(top - (last - first), 0) / 2
-    first, last = first - widening, last + widening
-    if first < 0 < spots[:, 0].min():  # no length is negative; clusters, born at 0, keep a margin
-        first, last = 0, max(last, top)
+    # No length is negative, but clusters, which are born at 0, need their margin.
+    lowest = 0 if spots[:, 0].min() > 0 else first if spots[:, 0].min() == 0 else -np.inf
+    first = max(first - widening, lowest)
+    last = max(last + widening, first + top)
     return sigma, (float(first), float(last), 0.0, float(top))
 
 

@@ -52,7 +52,7 @@ def plot_result(
     from cmpi_widget.figures.canvas import new_figure
 
     figure = new_figure(9.6, 7.2)
-    (image, cloud), (diagrams, ranking) = figure.subplots(2, 2)
+    (image, cloud), (diagrams, ranking) = figure.subplots(2, 2, gridspec_kw={"wspace": 0.06})
     figure.suptitle(textwrap.fill(answer(record), 105), x=0.01, ha="left", parse_math=False)
     _plot_marked_image(record, selected, colour_map, image)
     _plot_cloud(places, featured(record, selected), scene, tint or Tint(), cloud)
@@ -166,5 +166,5 @@ def _plot_ranking(record: Record, ax: "Axes") -> None:
     bars = ax.bar(numbers, leaders["prevalence"], color=list(feature_colours(numbers)) or None)
     for bar, significant in zip(bars, leaders["significant"], strict=True):
         bar.set_alpha(1 if significant else 0.4)
-    ax.set(xticks=numbers[::2], ylim=(0, 1), ylabel="prevalence")
+    ax.set(xticks=numbers[:: 1 + (len(numbers) > 10)], ylim=(0, 1), ylabel="prevalence")
     ax.set_xlabel("feature (solid if real)")

@@ -205,5 +205,5 @@ def _title(kept: _Kept, everyone: list[_Kept]) -> str:
         elif differs and name == "degree":
             words.append(f"{FEATURE_NOUNS[value]}s")
         elif differs and name not in LOOKS:
-            words.append(f"{name} = {'none' if value is None else label_text(value).strip('<>')}")
+            words.append(f"{name}={'none' if value is None else label_text(value).strip('<>')}")
     return ", ".join(words)

@@ -315,7 +315,7 @@ def legend(colours: dict[str, str]) -> str:
 
 def tint_key(tint: Tint) -> str:
     """HTML of the key to a cloud's colours."""
-    title = f'<span class="cmpi-key">{escape(tint.title)}:</span>' * bool(tint.title)
+    title = f'<span class="cmpi-key"><b>{escape(tint.title)}</b></span>' * bool(tint.title)
     ramp = "" if tint.ramp is None else colour_bar(*tint.ramp)
     return title + ramp + "".join(legend({name: colour}) for name, colour in tint.swatches)
 

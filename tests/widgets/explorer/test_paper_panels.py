@@ -138,8 +138,8 @@ def test_compare_takes_results_and_says_what_differs(explore, eight, notebook):
         panel.other.widget.value = name
     settle(panel)
     assert list(panel.comparison.images)[:2] == [
-        "This CMPI, s = 60, loops, metric = euclidean",
-        "1. groups, s = 60, clusters, metric = cityblock",
+        "This CMPI, s = 60, loops, metric=euclidean",
+        "1. groups, s = 60, clusters, metric=cityblock",
     ]
     assert "clusters and loops" in panel._remarks.value and "no feature" in panel._remarks.value
     assert panel.comparison.distances.iloc[2].isna().tolist() == [True, True, False]

@@ -145,7 +145,7 @@ class CloudView(Card):
         for status in (model.tinting.status, model.placing.status):
             if status.state in ("running", "failed") and status.message:
                 key = escape(status.message)
-        self.caption.value = f"{self._words}{some}{key}{self._film}"
+        self.caption.value = f"{self._words}{some}<div>{key}</div>{self._film}"
 
     def _pick(self, x: float, y: float) -> None:
         along = np.linspace(0, 1, 5)[:, None, None]

@@ -54,8 +54,8 @@ class TableView(Card):
 
     def _draw_selection(self) -> None:
         selected, count = self._model.selected, min(self._model.feature_count, _MOST_ROWS)
-        choices = tuple((f"Feature {number}", number) for number in range(count))
-        self._rows.set(selected if selected in range(count) else None, options=choices)
+        # Unless a button's label is its position, the page rebuilds it, and it loses the focus.
+        self._rows.set(selected if selected in range(count) else None, options=tuple(range(count)))
 
 
 def _rows(features: pd.DataFrame, judged: bool) -> str:
