@@ -148,6 +148,31 @@ def running_lab(folder: Path):
     """Start a server and a browser that keep all their files in `folder`."""
     from playwright.sync_api import sync_playwright
 
+    with running_server(folder) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium_path(), args=[*_OFFLINE, "--disable-gpu"]
+        )
+        yield Lab(*server, browser)
+        browser.close()
+
+
+def as_ordinary_user():
+    """What to put before a command so that permissions bind it, or None if nothing will do.
+
+    Root ignores them, so it becomes user 1000 in a namespace, where it still owns its files.
+    """
+    if os.name != "posix":
+        return None
+    if os.geteuid():
+        return []
+    prefix = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+    works = shutil.which("unshare") and not subprocess.run([*prefix, "true"]).returncode
+    return prefix if works else None
+
+
+@contextmanager
+def running_server(folder: Path, prefix=()):
+    """Gives the top folder, address and token of a new server."""
     root, runtime = folder / "files", folder / "runtime"
     root.mkdir()
     for plugin, values in _SETTINGS.items():
@@ -164,7 +189,7 @@ def running_lab(folder: Path):
         "JUPYTERLAB_WORKSPACES_DIR": str(folder / "workspaces"),
         "IPYTHONDIR": str(folder / "ipython"),
     }
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    command = [*prefix, sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
     command += ["--ip=127.0.0.1", f"--port={_free_port()}", f"--ServerApp.root_dir={root}"]
     command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
     command += ["--JupyterNotebookApp.expose_app_in_browser=True"]
@@ -172,12 +197,7 @@ def running_lab(folder: Path):
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
         url = until(lambda: _announced_url(runtime, server, folder), "the Jupyter server")
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=chromium_path(), args=[*_OFFLINE, "--disable-gpu"]
-            )
-            yield Lab(root, url, token, browser)
-            browser.close()
+        yield root, url, token
     finally:
         server.terminate()
         server.wait(PATIENCE)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
-from tests.browser.lab import until
+from tests.browser.lab import Lab, as_ordinary_user, running_server, until
 
 pytestmark = pytest.mark.browser
 
@@ -32,6 +32,15 @@ def item(page, text):
 def answer(page):
     page.wait_for_selector(".cmpi-final, .cmpi-failed, .jp-RenderedText:has-text('Traceback')")
     return page.locator(".jp-NotebookPanel").inner_text()
+
+
+def explore_by_menu(page, text):
+    item(page, text).click(button="right")
+    page.locator(".lm-Menu-item:not(.lm-mod-hidden)", has_text="Explore with CMPI").click()
+
+
+def wait_for_answer(page, words):
+    page.locator(".cmpi-headline:has(.cmpi-final):visible", has_text=words).wait_for()
 
 
 def test_the_launcher_card_and_the_palette_open_the_starter(lab):
@@ -89,6 +98,88 @@ def test_a_double_click_opens_a_saved_result(lab):
     page.locator(".lm-TabBar-tab.jp-mod-current", has_text="-cmpi.ipynb").wait_for()
     assert [path.name for path in folder.glob("*.ipynb")] == ["it_s ок-cmpi.ipynb"]
     assert not lab.errors
+
+
+def test_opening_a_file_again_never_shows_an_old_answer(lab):
+    folder = open_folder(lab, "again")
+    CIRCLE.to_csv(folder / "another.csv")
+    CIRCLE.to_csv(cells := folder / "cells.csv")
+    page = lab.visit("lab/workspaces/again/tree/again")
+    item(page, "another.csv").click()
+    item(page, "cells.csv").click(modifiers=["ControlOrMeta"])
+    explore_by_menu(page, "cells.csv")
+    wait_for_answer(page, "300 rows")
+    assert [path.name for path in folder.glob("*.ipynb")] == ["cells-cmpi.ipynb"]
+
+    # An unchanged file's Explorer only comes to the front.
+    first = lab.evaluate(page, "explorer.model_id")
+    lab.command(page, "launcher:create")
+    page.evaluate("jupyterapp.commands.execute('cmpi:explore')")
+    assert lab.evaluate(page, "explorer.model_id") == first
+
+    CIRCLE[:280].to_csv(cells)
+    page.locator(".cmpi-doubt", has_text="cells.csv has changed").wait_for()
+    explore_by_menu(page, "cells.csv")
+    wait_for_answer(page, "280 rows")
+
+    lab.shut_down_kernel(page)
+    page.locator(".cmpi-dashboard").wait_for(state="hidden")
+    explore_by_menu(page, "cells.csv")
+    wait_for_answer(page, "280 rows")
+    assert lab.evaluate(page, "explorer.result.n_rows") == 280
+
+    # Edits that are not saved yet are neither run nor lost.
+    edited = "jupyterapp.shell.currentWidget.model.sharedModel.cells[0].source = 'mine = 1'"
+    page.evaluate(edited)
+    explore_by_menu(page, "cells.csv")
+    page.locator(".lm-TabBar-tab.jp-mod-current", has_text="cells-cmpi-2.ipynb").wait_for()
+    page.locator(".lm-DockPanel .lm-TabBar-tab", has_text="cells-cmpi.ipynb").click()
+    assert "mine = 1" in page.get_by_role("tabpanel", name="cells-cmpi.ipynb").inner_text()
+    assert lab.evaluate(page, "'mine' in globals()") is False
+    assert not lab.errors
+
+
+def test_a_refused_file_is_mended_on_screen(lab):
+    folder = open_folder(lab, "mend")
+    table = CIRCLE.set_axis(["x", "y", "kind"], axis=1).assign(dose=CIRCLE["x"] / 100)
+    table.iloc[3, 0] = None
+    table.to_csv(folder / "gaps.csv", index=False)
+    page = lab.visit("lab/workspaces/mend/tree/mend")
+    explore_by_menu(page, "gaps.csv")
+    assert "missing" in page.locator(".cmpi-failed").inner_text()
+    panel = page.locator(".cmpi-read-as")
+    panel.get_by_text(MARKUP).first.wait_for()
+    panel.get_by_label("Missing cells").select_option("drop their rows")
+    wait_for_answer(page, "299 rows of 3 columns")
+    panel.locator(".cmpi-column", has_text="dose").locator("select").select_option("ignored")
+    wait_for_answer(page, "299 rows of 2 columns")
+    assert "1 loop" in page.locator(".cmpi-answer").inner_text()
+    page.get_by_role("button", name="Export").click()
+    line = page.locator(".cmpi code").inner_text()
+    assert "cw.read('gaps.csv', missing='drop', ignore=['dose'])" in line
+    assert page.evaluate("window.ran") is None
+    assert not lab.errors
+
+
+def test_a_file_in_a_read_only_folder_gets_its_notebook_at_the_top(lab, tmp_path):
+    if (prefix := as_ordinary_user()) is None:
+        pytest.skip("permissions do not bind this user, and unshare gives no other")
+    with running_server(tmp_path, prefix) as server:
+        other = Lab(*server, lab.browser)
+        folder = open_folder(other, "archive")
+        CIRCLE.to_csv(folder / "cells.csv")
+        folder.chmod(0o555)
+        page = other.visit("lab/tree/archive")
+        explore_by_menu(page, "cells.csv")
+        wait_for_answer(page, "1 loop")
+        assert other.evaluate(page, "__import__('os').geteuid()") != 0
+        assert [path.name for path in other.root.rglob("*cmpi.ipynb")] == ["cells-cmpi.ipynb"]
+        assert (other.root / "cells-cmpi.ipynb").exists()
+
+        other.root.chmod(0o555)
+        page.evaluate("void jupyterapp.commands.execute('cmpi:starter')")
+        page.locator(".jp-Dialog", has_text="a folder that you may write to").wait_for()
+        other.reset()
 
 
 def test_cmpi_lab_opens_a_file_from_elsewhere(lab, tmp_path):

@@ -50,6 +50,15 @@ def explore(
     executor: Any = None,
     checkpoint: str | os.PathLike | None = None,
     progress: bool | str = "auto",
+    key: str | None = None,
+    columns: Any = None,
+    ignore: Any = (),
+    transpose: bool | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    missing: str = "refuse",
+    distances: bool | None = None,
 ) -> None:
     """Explore a point cloud in a live widget. Returns at once, and computes in the background.
 
@@ -60,12 +69,31 @@ def explore(
     X : anything that `cmpi` takes, or a Result, optional
         With none, the widget offers examples, the notebook's arrays and a file.
     labels : array-like, DataFrame or str, optional
-        A value per row, a table of them, or a label's name, to colour the cloud by.
+        A value per row, a table of them, or a label's name, to colour the cloud by. Columns that
+        are named here are no coordinates.
     embedding : array-like, optional
         A position in the plane per row, such as a UMAP. It affects only the picture.
     {options}
     progress : bool or "auto"
         Ignored: the widget has its own bar.
+    key : str, optional
+        The array or sheet. This and the rest are the options of `read`, and of the "Read as" panel.
+    columns : str, int or list of them, optional
+        The coordinates.
+    ignore : str, int or list of them
+        Columns to leave out.
+    transpose : bool, optional
+        Whether each column is a point.
+    header : bool, optional
+        Whether the first row names the columns.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        That of a text file which is not UTF-8.
+    missing : {"refuse", "drop"}
+        Whether a missing coordinate is an error, or its row is left out.
+    distances : bool, optional
+        Whether the numbers are distances between points, or their coordinates.
 
     Returns
     -------

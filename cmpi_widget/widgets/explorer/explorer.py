@@ -1,12 +1,12 @@
 """The Explorer: every view of one analysis, linked, and filled in from the background."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cmpi_widget.files.choices import READ_OPTIONS
 from cmpi_widget.files.writing import write_whole
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.model import Model
@@ -14,8 +14,10 @@ from cmpi_widget.widgets.explorer.tabs import Tabs
 from cmpi_widget.widgets.explorer.views import export
 from cmpi_widget.widgets.explorer.views.cloud import CloudView
 from cmpi_widget.widgets.explorer.views.controls import Controls
+from cmpi_widget.widgets.explorer.views.file_notice import FileNotice
 from cmpi_widget.widgets.explorer.views.headline import Headline
 from cmpi_widget.widgets.explorer.views.image import ImageView
+from cmpi_widget.widgets.explorer.views.read_as import ReadAs
 from cmpi_widget.widgets.kit.panels import (
     Dashboard,
     StatusBar,
@@ -35,6 +37,8 @@ class Explorer(Dashboard):
     model : Model
         The state that every view shares.
     controls : Controls
+    read_as : ReadAs
+        The panel that shows and corrects how a file was read.
     image : ImageView
     cloud : CloudView
     tabs : ipywidgets.ToggleButtons
@@ -46,7 +50,11 @@ class Explorer(Dashboard):
     def __init__(
         self, X: Any = None, *, labels: Any = None, embedding: Any = None, **options: Any
     ) -> None:
+        reading = {name: options.pop(name) for name in READ_OPTIONS if name in options}
+        if reading and (X is None or isinstance(X, Result)):
+            raise ValueError(f"The {next(iter(reading))} option needs a file or data to read.")
         self.model = model = Model(**options)
+        self.read_as = ReadAs(model)
         self.controls = Controls(model)
         self.image, self.cloud = ImageView(model), CloudView(model)
         self.status = StatusBar(model.runner)
@@ -56,7 +64,8 @@ class Explorer(Dashboard):
         self._pictures = row(self.image, self.cloud)
         super().__init__(
             Headline(model),
-            box("cmpi-bar", self.status, self._resume),
+            box("cmpi-bar", self.status, self._resume, self.read_as.toggle),
+            self.read_as,
             self._pictures,
             self.controls,
             self._tabs,
@@ -69,7 +78,7 @@ class Explorer(Dashboard):
         model.observe(self.notify_change, ["selected", "result"])
         self.on_close(lambda: model.unobserve(self.notify_change, ["selected", "result"]))
         self.on_close(model.stop)
-        self._begin(X, labels, embedding)
+        self._begin(X, labels=labels, embedding=embedding, **reading)
         self.watch(model.runner, "status", self._arrange)
         self.watch(model, "unapplied", self._arrange)
 
@@ -140,17 +149,16 @@ class Explorer(Dashboard):
         """
         write_whole(path, export.contents(self.model, Path(path).suffix[1:].lower(), labels))
 
-    def _begin(self, X: Any, labels: Any, embedding: Any) -> None:
+    def _begin(self, X: Any, **given: Any) -> None:
         if X is None or isinstance(X, str | os.PathLike):
             from cmpi_widget.widgets.explorer.views.picker import DataPicker
 
-            self.picker = DataPicker(self.model)
-            show(self.picker, X is None)
-            self.children = (self.children[0], self.picker, *self.children[1:])
+            self.picker, self._notice = DataPicker(self.model), FileNotice(self.model)
+            self.children = (self.children[0], self._notice, self.picker, *self.children[1:])
             if X is None:
                 return
-            X = replace(self.picker.file_source(os.fspath(X)), labels=labels, embedding=embedding)
-        self.model.open(X, labels=labels, embedding=embedding)
+            self.picker.stand_by(os.fspath(X))
+        self.model.open(X, **given)
 
     def _arrange(self) -> None:
         model, state = self.model, self.runner.status.state

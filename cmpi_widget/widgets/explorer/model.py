@@ -17,6 +17,7 @@ from cmpi_widget.core.cost import estimate
 from cmpi_widget.core.options import Options
 from cmpi_widget.figures.style import COLOUR_MAPS, featured
 from cmpi_widget.figures.tint import Tint, label_tint
+from cmpi_widget.files.choices import READ_OPTIONS
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
@@ -34,6 +35,7 @@ from cmpi_widget.workers import Progress
 
 ANGLE = ("angle",)  # as `colour_by`; a tuple, so that no label's name can equal it
 _STOPPED = ("cancelled", "failed")
+_KINDS, _OF_A_KIND = ("key", "distances", "edges"), ("precomputed", "shortest_path")
 # Options that belong to one data set, and their values for the next.
 _OF_THE_DATA: dict[str, Any] = {
     "samples": None,
@@ -104,10 +106,14 @@ class Model(HasTraits):
         self.runner.observe(self._fall_back, "status")
 
     def open(self, data: Any, *, labels: Any = None, embedding: Any = None, **changes: Any) -> None:
-        """Start on other data: anything that `cmpi` takes, a result, or a `Source`."""
+        """Start on other data: anything that `cmpi` takes, a result, or a `Source`.
+
+        The other keywords are options of `cmpi` or of `read`.
+        """
         source, given = data, None
         if not isinstance(data, Source):
-            source, given = Source(lambda: data, placeholder("X"), labels, embedding), data
+            reading = {name: changes.pop(name) for name in READ_OPTIONS if name in changes}
+            source, given = Source.of(data, labels, embedding, **reading), data
         with DRAWING:
             options, asked = self.options, self._asked
             if self._adopted:
@@ -124,14 +130,23 @@ class Model(HasTraits):
                 self.projection, self.tint = "pca", Tint()
             self.run()
 
-    def reread(self) -> None:
-        """Start again on the same file or variable as it is now, with the same options."""
+    def reread(self, reading: dict[str, Any] | None = None) -> None:
+        """Start again on the same file or variable as it is now, with the same options.
+
+        `reading` replaces the options of `read`.
+        """
         with DRAWING:
             assert self.source is not None
-            given, options = self._given, self.options
+            given, options, source = self._given, self.options, self.source.again(reading)
             own = {name: getattr(options, name) for name in _OF_THE_DATA if name != "checkpoint"}
-            self.open(self.source.again(), **({} if self.source.result else own))
-            self._given, self.was_reread = given, True
+            # Whether the data is points, distances or edges is for the new reading to say.
+            recast = any(source.reading.get(k) != self.source.reading.get(k) for k in _KINDS)
+            if options.metric in _OF_A_KIND and (recast or "metric" not in self._asked):
+                own["metric"] = "euclidean"
+            asked, changed = set(self._asked), self.source.outdated
+            self.open(source, **({} if self.source.result else own))
+            self._asked = {name: value for name, value in self._asked.items() if name in asked}
+            self._given, self.was_reread = given, changed
 
     def update(self, **changes: Any) -> None:
         """Change options of `cmpi` and recompute in the background. Bad ones raise at once."""
@@ -203,7 +218,7 @@ class Model(HasTraits):
         value = notebook_variables().get(data, self._given)
         if source.outdated or (named and not source.holds(value)):
             data = placeholder("X")
-        return reproducing_line(data, options)
+        return reproducing_line(source.read_code(data), options)
 
     @property
     def feature_count(self) -> int:

@@ -1,7 +1,9 @@
 """What an Explorer looks at: data that is read and checked only when a background job asks."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,17 @@ import pandas as pd
 
 from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.core.options import Options
+from cmpi_widget.files.annotated import is_anndata
+from cmpi_widget.files.choices import Choices
+from cmpi_widget.files.forms import is_table
 from cmpi_widget.files.intake import as_cloud, as_data
+from cmpi_widget.files.preview import Preview, preview
+from cmpi_widget.files.read import read
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.digest import values_digest
+from cmpi_widget.results import calls
 from cmpi_widget.results.result import Result
+from cmpi_widget.widgets.explorer.code import placeholder
 
 _MOST_PARTS = 2000  # of a folder, which is looked at on every gesture
 
@@ -23,7 +32,7 @@ _MOST_PARTS = 2000  # of a folder, which is looked at on every gesture
 class Source:
     """`load` gives anything that `cmpi` takes, or a result. `code` is Python for the same.
 
-    `path` is the file that `load` reads, if any.
+    `path` is the file that `load` names, if any. `reading` holds options of `read`.
     """
 
     load: Callable[[], Any]
@@ -31,29 +40,45 @@ class Source:
     labels: Any = None
     embedding: Any = None
     path: Path | None = None
-    # Filled in by `prepare`, after which labels and embedding are checked as well.
-    analysis: Analysis | None = None
-    result: Result | None = None
-    n_rows: int = 0
+    reading: dict[str, Any] = field(default_factory=dict)
     asked_label: str | None = None  # the first of the labels that the user passed
+    # Filled in by `prepare`, after which labels and embedding are checked as well.
+    preview: Preview | None = field(default=None, init=False)
+    analysis: Analysis | None = field(default=None, init=False)
+    result: Result | None = field(default=None, init=False)
+    n_rows: int = field(default=0, init=False)
     _stamp: tuple | None = field(default=None, init=False)
     _digest: str = field(default="", init=False)
     _metric: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
-        self._given = self.labels, self.embedding
+        self._given = {"labels": self.labels, "embedding": self.embedding}
+
+    @classmethod
+    def of(cls, data: Any, labels: Any = None, embedding: Any = None, **reading: Any) -> "Source":
+        """The source of a path, or of data in memory."""
+        checked = Choices(**reading)  # which also makes lists of single names
+        reading = {name: getattr(checked, name) for name in reading}
+        if not isinstance(data, str | os.PathLike):
+            return cls(lambda: data, placeholder("X"), labels, embedding, None, reading)
+        path = Path(data).expanduser().absolute()  # the working folder may change
+        return cls(lambda: _found(path), repr(os.fspath(data)), labels, embedding, path, reading)
+
+    @property
+    def is_saved_result(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() == ".cmpi"
 
     @property
     def outdated(self) -> bool:
         """Whether the file or array has changed since it was read. A file that is gone has not."""
         if self.path is not None:
             return self._stamp is not None and _stamp(self.path) not in (self._stamp, ())
-        return self.analysis is not None and not self.holds(self.analysis.cloud)
+        return self.analysis is not None and values_digest(self.analysis.cloud) != self._digest
 
     def holds(self, data: Any) -> bool:
-        """Whether `data` has the values that were read."""
+        """Whether `data`, read in the same way, has the values that were read."""
         try:
-            cloud = data if isinstance(data, Cloud) else as_data(data, self._metric)
+            cloud = as_data(read(data, **self.reading) if self.reading else data, self._metric)
             return values_digest(cloud) == self._digest
         except (ValueError, TypeError, OSError):
             return False
@@ -61,27 +86,39 @@ class Source:
     def unchanged(self, needed_for: str) -> Cloud:
         """The cloud, for a task that reads from it again."""
         assert self.analysis is not None
-        if not self.holds(self.analysis.cloud):
+        if values_digest(self.analysis.cloud) != self._digest:
             raise ValueError(
                 f"{needed_for} needs the data, which has changed since it was opened. "
                 "Open it again."
             )
         return self.analysis.cloud
 
-    def again(self) -> "Source":
-        """The same source, unread."""
-        return Source(self.load, self.code, *self._given, self.path)
+    def again(self, reading: dict[str, Any] | None = None) -> "Source":
+        """The same source, unread, and with other options of `read` if they are given."""
+        return replace(self, reading=self.reading if reading is None else reading, **self._given)
+
+    def read_code(self, data: str) -> str:
+        """Python that reads the expression `data` as it was read here."""
+        plain = {name: _plain(value) for name, value in self.reading.items()}
+        given = "".join(f", {name}={value!r}" for name, value in plain.items())
+        return f"cw.read({data}{given})" if given else data
 
     def prepare(self, options: Options) -> None:
         """Read and check the data, unless that has been done."""
         if self.n_rows:
             return
         self._stamp = None if self.path is None else _stamp(self.path)
-        data = self.load()
+        self.preview = None
+        data = calls.load(self.load()) if self.is_saved_result else self.load()
         if isinstance(data, Result):
+            if self.reading:
+                raise ValueError(f"A saved result takes no {next(iter(self.reading))} option.")
             self.result, n_rows = data, data.n_rows
             cloud = None if data.record.filtration is None else data.record.filtration.cloud
         else:
+            tabular = (is_table(data) or is_anndata(data)) and options.metric != "shortest_path"
+            if self.path or self.reading or tabular:
+                data = self._read(data)
             cloud = as_data(data, options.metric)
             if options.metric == "precomputed" and not cloud.network:
                 cloud = as_cloud(cloud, precomputed=True)
@@ -95,7 +132,7 @@ class Source:
         own, given = None if cloud is None else cloud.labels, None
         if isinstance(self.labels, str):
             _require_label(self.labels, data.layout.labels if cloud is None else own)
-            self.asked_label, self.labels = self.labels, None
+            self._colour_by(self.labels)
         elif self.labels is not None:
             given = _checked_labels(self.labels, n_rows)
             self.asked_label = next(map(str, given), None)
@@ -103,6 +140,51 @@ class Source:
             labels = pd.concat(tables, axis=1).rename(columns=str)
             self.labels = labels.loc[:, ~labels.columns.duplicated()]
         self.n_rows = n_rows
+
+    def _read(self, data: Any) -> Cloud:
+        """The cloud, after setting aside the columns that `labels` names, as `read` would."""
+        found = preview(data, **self.reading)
+        named = [self.labels] if isinstance(self.labels, str) else self.labels
+        if isinstance(named, list | tuple) and named and all(_is_in(n, found.names) for n in named):
+            self._colour_by(named[0])
+            roles = dict(zip(found.names, found.roles, strict=False))
+            if any(roles.get(name) != "label" for name in named):
+                self.reading = self.reading | {"labels": list(named)}
+                return self._read(data)
+        self.preview = found
+        if found.cloud is None and len(found.keys) > 1 and not found.choices.get("key"):
+            raise ValueError("The file holds several arrays. Choose one below.")
+        if found.cloud is None:
+            raise ValueError(found.error)
+        return found.cloud
+
+    def _colour_by(self, name: str) -> None:
+        self.asked_label = name
+        self.labels = self._given["labels"] = None
+
+
+def _plain(value: Any) -> Any:
+    """Without numpy's scalars, whose `repr` needs numpy."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _is_in(name: Any, names: list) -> bool:
+    return isinstance(name, str) and name in names
+
+
+def _found(path: Path) -> Path:
+    """The path, or an error in plain words."""
+    if not path.parent.is_dir():
+        raise ValueError(f"There is no folder {path.parent}.")
+    if not path.exists():
+        similar = get_close_matches(path.name, os.listdir(path.parent), n=1)
+        hint = "".join(f" Did you mean {name!r}?" for name in similar)
+        raise ValueError(f"There is no file {path.name!r} in {path.parent}.{hint}")
+    if not os.access(path, os.R_OK):
+        raise ValueError(f"You have no permission to read {path}.")
+    return path
 
 
 def _stamp(path: Path) -> tuple:

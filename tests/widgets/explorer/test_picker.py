@@ -32,7 +32,8 @@ def test_a_file_of_several_arrays_offers_them(explore, eight, tmp_path):
     np.savez(path, all=eight, some=eight[:100])
     explorer = explore(path)
     assert "several arrays" in explorer.error
-    assert explorer.picker.key.widget.options == ("all", "some")
-    explorer.picker.key.widget.value = "some"
+    key = explorer.read_as.form.menus["key"].widget
+    assert key.options == ("all (400×2)", "some (100×2)")
+    key.value = "some (100×2)"
     explorer.wait()
     assert explorer.result.n_rows == 100 and f"cw.read({str(path)!r}, key='some')" in explorer.code

@@ -2,48 +2,65 @@
 
 import os
 from functools import partial
-from itertools import islice
-from pathlib import Path
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 
-import cmpi_widget
 from cmpi_widget import datasets
-from cmpi_widget.files.read import SUFFIXES, SeveralArrays, read
+from cmpi_widget.files.read import SUFFIXES
 from cmpi_widget.widgets.explorer.code import notebook_variables
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.source import Source
 from cmpi_widget.widgets.kit.panels import Control, Panel, button, show, styled, toolbar
 from cmpi_widget.widgets.kit.runner import DRAWING
 
-# Each example's function, its keywords, the shape of a row if it is a picture, and its degree.
-EXAMPLES: dict[str, tuple[str, dict[str, Any], tuple[int, ...], int]] = {
-    "Photograph patches": ("image_patches", {}, (3, 3), 1),
-    "The paper's torus of ellipses": ("ellipse_torus", {}, (64, 64), 1),
-    "Noisy circle in 50 dimensions": ("circle", {"dim": 50, "noise": 0.25}, (), 1),
-    "Figure eight": ("figure_eight", {}, (), 1),
-    "Flat torus": ("flat_torus", {}, (), 1),
-    "Sphere": ("sphere", {}, (), 2),
-    "Three clusters": ("clusters", {}, (), 0),
+
+class Example(NamedTuple):
+    function: str  # of `datasets`
+    about: str
+    degree: int = 1
+    keywords: tuple[tuple[str, Any], ...] = ()
+    picture: tuple[int, ...] = ()  # the shape of a row, if it is one
+
+
+EXAMPLES = {
+    "Photograph patches": Example(
+        "image_patches",
+        "Patches of 3×3 pixels with high contrast. Most show an edge, whose direction goes round "
+        "one loop.",
+        picture=(3, 3),
+    ),
+    "The paper's torus of ellipses": Example(
+        "ellipse_torus",
+        "A torus has two loops: here the ellipse's place and its tilt. Tilting changes the "
+        "picture far less than moving, so only the loop of places stands out. The loop of tilts "
+        "shows as many faint features, low on the left of the image.",
+        picture=(64, 64),
+    ),
+    "Noisy circle in 50 dimensions": Example(
+        "circle",
+        "One loop in two columns, with noise in all fifty.",
+        keywords=(("dim", 50), ("noise", 0.25)),
+    ),
+    "Figure eight": Example("figure_eight", "Two loops that touch."),
+    "Flat torus": Example("flat_torus", "Two loops of the same size, which share one spot."),
+    "Sphere": Example("sphere", "One void and no loop, so Find is set to voids.", degree=2),
+    "Three clusters": Example("clusters", "No loop, so Find is set to clusters.", degree=0),
 }
 _MOST_FILES = 200
+_QUOTES = "\"'“”‘’"
 
 
 class DataPicker(Panel):
     def __init__(self, model: Model) -> None:
         self._model = model
-        menus = {
-            "Example": ("A built-in cloud whose shape is known", self._open_example),
-            "Variable": (
-                "An array or table of this notebook, a row per point",
-                self._open_variable,
-            ),
-            "Array in the file": ("The file holds several arrays or sheets", self._open_key),
-        }
-        self.example, self.variable, self.key = (
-            Control(ipw.Dropdown(description=label, tooltip=tooltip), act)
-            for label, (tooltip, act) in menus.items()
+        # An example or a saved result brings its own degree, which the next data must not keep.
+        self._degree, self._lent = model.options.degree, False
+        self._held: Any = None  # the value of the chosen variable when it was opened
+        example = ipw.Dropdown(description="Example", tooltip="A cloud whose shape is known")
+        variable = ipw.Dropdown(
+            description="Variable", tooltip="An array or table of this notebook, a row per point"
         )
         path = ipw.Combobox(
             description="File",
@@ -51,15 +68,41 @@ class DataPicker(Panel):
             tooltip="A table, an array file or a saved .cmpi result",
             continuous_update=False,
         )
+        path.on_msg(self._enter)
+        self.example = Control(example, self._open_example)
+        self.variable = Control(variable, self._open_variable)
         self.file = Control(path, self._open_file)
-        self._choices = self.example, self.variable, self.file, self.key
+        self._choices = self.example, self.variable, self.file
         self.example.set(None, options=tuple(EXAMPLES))
-        refresh = button("Refresh", self.refresh, "Look again for variables and files")
-        super().__init__(toolbar(*(styled(c.widget, "cmpi-wide") for c in self._choices), refresh))
-        show(self.key.widget, False)
-        self.refresh()
+        self._about = ipw.HTML(_dom_classes=["cmpi-note"])
+        show(self._about, False)
+        refresh = button("Refresh", self.refresh, "Look again at the variables and files")
+        menus = (styled(choice.widget, "cmpi-wide") for choice in self._choices)
+        super().__init__(toolbar(*menus, refresh), self._about)
+        self._list_choices()
 
     def refresh(self) -> None:
+        """List the variables and files anew, and open the chosen one again if it has changed."""
+        self._list_choices()
+        name = self.variable.widget.value
+        if name is not None and notebook_variables().get(name) is not self._held:
+            self._open_variable(name)
+        else:
+            self._read_again()
+
+    def stand_by(self, path: str) -> None:
+        """Stay hidden, unless the file that the Explorer was given cannot be opened at all."""
+
+        def follow() -> None:
+            source, failed = self._model.source, self._model.runner.status.state == "failed"
+            if failed and source is not None and source.preview is None and not source.n_rows:
+                show(self, True)
+
+        self.file.set(path)
+        show(self, False)
+        self.watch(self._model.runner, "status", follow)
+
+    def _list_choices(self) -> None:
         arrays = {
             f"{name} ({'×'.join(map(str, shape))})": name
             for name, value in notebook_variables().items()
@@ -68,57 +111,57 @@ class DataPicker(Panel):
         chosen = self.variable.widget.value
         self.variable.set(chosen if chosen in arrays.values() else None, options=arrays)
         names = (name for name in os.listdir() if name.lower().endswith((*SUFFIXES, ".cmpi")))
-        self.file.widget.options = sorted(islice(names, _MOST_FILES))
+        self.file.widget.options = sorted(names)[:_MOST_FILES]
 
-    def _open(self, choice: Control, source: Source, **options: Any) -> None:
+    def _enter(self, _: object, message: dict, __: object) -> None:
+        """Enter on a path that has not been edited changes no value, so it is caught here."""
+        if message.get("event") == "submit" and self.file.widget.value:
+            with DRAWING:
+                self._read_again()
+
+    def _read_again(self) -> None:
+        model = self._model
+        failed = model.runner.status.state == "failed" and model.result is None
+        if model.source is not None and (failed or model.source.outdated):
+            model.reread()
+
+    def _open(self, choice: Control, data: Any, example: Example | None = None) -> None:
+        model = self._model
         for other in self._choices:
-            if other is not choice and (choice, other) != (self.key, self.file):
+            if other is not choice:
                 other.set("" if other is self.file else None)
-        show(self.key.widget, choice is self.key)
-        self._model.open(source, **options)
+        self._about.value = escape(example.about) if example else ""
+        show(self._about, example is not None)
+        if not (self._lent or (model.source is not None and model.source.is_saved_result)):
+            self._degree = model.options.degree
+        self._lent = example is not None
+        if isinstance(data, Source) and data.is_saved_result:
+            model.open(data)
+        else:
+            model.open(data, degree=example.degree if example else self._degree)
 
     def _open_example(self, title: str) -> None:
-        name, keywords, picture, degree = EXAMPLES[title]
-        make = partial(getattr(datasets, name), **keywords)
-        code = f"cw.datasets.{name}({', '.join(f'{k}={v}' for k, v in keywords.items())})"
-        load = (lambda: make().reshape(-1, *picture)) if picture else make
-        self._open(self.example, Source(load, code), degree=degree)
+        example = EXAMPLES[title]
+        make = partial(getattr(datasets, example.function), **dict(example.keywords))
+        keywords = ", ".join(f"{name}={value}" for name, value in example.keywords)
+        load = (lambda: make().reshape(-1, *example.picture)) if example.picture else make
+        source = Source(load, f"cw.datasets.{example.function}({keywords})")
+        self._open(self.example, source, example)
 
     def _open_variable(self, name: str) -> None:
-        def load() -> Any:
-            if name not in (variables := notebook_variables()):
-                raise ValueError(f"The variable {name} no longer exists. Press Refresh.")
-            return variables[name]
+        def gone() -> None:
+            raise ValueError(f"The variable {name} no longer exists. Press Refresh.")
 
-        self._open(self.variable, Source(load, name))
+        self._held = notebook_variables().get(name)
+        self._open(self.variable, Source(gone) if self._held is None else self._held)
 
-    def _open_file(self, path: str) -> None:
-        if path.strip():
-            self._open(self.file, self.file_source(path.strip()))
-
-    def _open_key(self, key: str) -> None:
-        path = self.file.widget.value.strip()
-        code = f"cw.read({path!r}, key={key!r})"
-        self._open(self.key, Source(partial(read, path, key=key), code))
-
-    def file_source(self, path: str) -> Source:
-        """A file's data. If it holds several arrays, this picker appears and offers them."""
-        file = Path(path).expanduser().absolute()
-        if path.lower().endswith(".cmpi"):
-            return Source(lambda: cmpi_widget.load(file), path=file)
-
-        def load() -> Any:
-            try:
-                return read(path)
-            except SeveralArrays as several:
-                with DRAWING:
-                    self.file.set(path)
-                    self.key.set(None, options=tuple(several.keys))
-                    show(self.key.widget, True)
-                    show(self, True)
-                raise ValueError("The file holds several arrays. Choose one above.") from several
-
-        return Source(load, repr(path), path=file)
+    def _open_file(self, typed: str) -> None:
+        path = typed.strip()
+        # File managers put quotes round a path that is copied.
+        if not os.path.exists(path):
+            path = path.strip(_QUOTES)
+        if path:
+            self._open(self.file, Source.of(path))
 
 
 def _shape(value: Any) -> tuple[int, ...]:
