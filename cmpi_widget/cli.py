@@ -165,8 +165,11 @@ def _result(path: Path, options: dict[str, Any], kept: list[str]) -> Any:
         return cw.load(path)
     from cmpi_widget.files.read import SeveralArrays
 
+    reading = {name: options.pop(name) for name in _READING if name in options}
+    if options.get("metric") == "shortest_path":
+        reading["network"] = True
     try:
-        cloud = cw.read(path, **{name: options.pop(name) for name in _READING if name in options})
+        cloud = cw.read(path, **reading)
     except SeveralArrays as several:
         raise ValueError(f"{path.name} holds {several.listing}. Choose one with --key.") from None
     named_labels(cloud.labels, kept)  # a misspelt name is refused before the run

@@ -11,7 +11,7 @@ from cmpi_widget.checks import name_list
 
 READ_OPTIONS = (
     *("key", "columns", "labels", "ignore", "transpose"),
-    *("header", "decimal", "encoding", "missing", "distances"),
+    *("header", "decimal", "encoding", "missing", "distances", "network"),
 )
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -51,6 +51,7 @@ class Choices:
     encoding: str | None = None
     missing: str = "refuse"
     distances: bool | None = None
+    network: bool | None = None
     keys: dict[str, tuple[int, ...]] = field(default_factory=dict, init=False)  # the candidates
     table: Any = field(default=None, init=False)  # the Table that was found
     untouched: Any = field(default=None, init=False)  # the cloud, before columns were chosen
@@ -60,6 +61,7 @@ class Choices:
             "decimal": (".", ",", None),
             "missing": ("refuse", "drop"),
             "distances": (True, False, None),
+            "network": (True, False, None),
         }
         for name, values in allowed.items():
             if (value := getattr(self, name)) not in values:

@@ -173,7 +173,9 @@ def _pick(arrays: dict[str, Any], choices: Choices, nodes: dict[str, Any] | None
         shapes = {name: shape for name, shape in shapes.items() if 1 not in shape[:2]} or shapes
         if not shapes and len(vectors) > 1 and len({v.shape for v in vectors.values()}) == 1:
             return {name: _vector(vector) for name, vector in vectors.items()}
-    elif key in vectors:
+        if not shapes and vectors:  # time series
+            key = choices.choose_key({name: vector.shape for name, vector in vectors.items()})
+    if key in vectors:
         return {key: _vector(vectors[key])}
     import pandas as pd
 

@@ -159,15 +159,30 @@ def judged(cloud: Cloud) -> Cloud:
         return _completed(cloud) if cloud.is_distance_matrix else cloud
     count = max(cloud.shape)
     fills = 1 in cloud.shape and count >= 45 and math.isqrt(8 * count + 1) ** 2 == 8 * count + 1
-    if fills and any(_is_metric(unfolded(cloud.points.ravel(), side)) for side in (True, False)):
+    if fills and _in_order_of_pairs(cloud.points.ravel()):
         raise ValueError(f"These {count:,} numbers may be distances, as from pdist. {_ASK}")
     return cloud
 
 
-def _is_metric(matrix: np.ndarray) -> bool:
+def _in_order_of_pairs(values: np.ndarray) -> bool:
+    """Whether values obey the triangle inequality by their order, and not by being all alike.
+
+    A time series that stays well above zero obeys it in any order.
+    """
+    for upper in (True, False):
+        corner = unfolded(values, upper)[:40, :40]
+        shuffled = unfolded(
+            np.random.default_rng(0).permutation(corner[np.tril_indices_from(corner, -1)])
+        )
+        if any(_is_metric(corner, by) and not _is_metric(shuffled, by) for by in (1.001, 2.001)):
+            return True
+    return False
+
+
+def _is_metric(matrix: np.ndarray, detour: float = 2.001) -> bool:
     """Judged by a corner. Twice the detour allows for squared distances."""
     corner = matrix[:40, :40]
-    return bool((corner[:, None] <= 2.001 * (corner[:, :, None] + corner)).all())
+    return bool((corner[:, None] <= detour * (corner[:, :, None] + corner)).all())
 
 
 def _refuse_similarities(matrix: np.ndarray) -> None:

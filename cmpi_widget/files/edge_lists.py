@@ -71,15 +71,15 @@ def endpoint_columns(frame: Any) -> list[Any]:
     names = list(frame.columns)
     if len(names) == 2 or (len(names) > 2 and names == list(range(len(names)))):
         return names[:2]
-    if (named := _named_ends(names)) is None:
+    if (named := named_ends(names)) is None:
         raise ValueError(
-            f"Which of the columns {names[:12]} hold the two ends of an edge? Name them: "
-            "read_graph(edges, columns=(first, second))."
+            f"Which of the columns {names[:12]} hold the two ends of an edge? Name them, by "
+            "reading it with columns=(first, second)."
         )
     return named
 
 
-def _named_ends(names: list[Any]) -> list[Any] | None:
+def named_ends(names: list[Any]) -> list[Any] | None:
     known = {str(name).lower(): name for name in names}
     for first, second in map(str.split, _ENDS):
         for text, name in known.items():
@@ -122,19 +122,23 @@ def _require_simple(rest: Any) -> None:
 
 
 def _read_frame(path: Path, header: bool | None, encoding: str | None) -> Any:
-    import pandas as pd
-
     from cmpi_widget.files.text import read_cells
 
-    rows = read_cells(path, encoding)
+    return frame_of_cells(read_cells(path, encoding), path.name, header)
+
+
+def frame_of_cells(rows: list[list[str]], name: str, header: bool | None) -> Any:
+    """The rows of the file of this name as a table of text."""
+    import pandas as pd
+
     if not rows or len(rows[0]) < 2:
-        raise ValueError(f"{path.name} is no edge list: it needs two vertices on each row.")
+        raise ValueError(f"{name} is no edge list: it needs two vertices on each row.")
     if _SAVETXT.fullmatch(rows[0][0]):
         rows = [[f"{float(cell):.17g}" for cell in row] for row in rows]
     frame = pd.DataFrame(dict(enumerate(zip_longest(*rows))), dtype=object)
     if _has_header(frame) if header is None else header:
         if frame.shape[1] > len(rows[0]):
-            raise ValueError(f"{path.name} has rows with more columns than its header.")
+            raise ValueError(f"{name} has rows with more columns than its header.")
         return frame[1:].set_axis(rows[0], axis=1)
     return frame
 
@@ -145,11 +149,11 @@ def _has_header(frame: Any) -> bool:
     below = {*frame[0][1:], *frame[1][1:]} - {None}
     if any(cell in below or _NUMBER.fullmatch(cell) for cell in top[:2]):
         return False
-    if _named_ends(top) or (below and all(map(_NUMBER.fullmatch, below))):
+    if named_ends(top) or (below and all(map(_NUMBER.fullmatch, below))):
         return True
     if any(map(_NUMBER.fullmatch, top)) or top[-1].endswith("}"):
         return False
     raise ValueError(
-        f"Is the first row, {top[0]!r} and {top[1]!r}, a header or an edge? Say which: "
-        "read_graph(path, header=True) or header=False."
+        f"Is the first row, {top[0]!r} and {top[1]!r}, a header or an edge? Say which, by reading "
+        "it with header=True or header=False."
     )

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmpi_widget.files.forms import checked
+from cmpi_widget.files.network_files import is_edge_frame
 from cmpi_widget.files.networks import as_network, is_graph
 from cmpi_widget.files.series import is_flat
 from cmpi_widget.geometry.cloud import Cloud
 
 if TYPE_CHECKING:
     from cmpi_widget.geometry.metrics import Metric, Space
+
+_USUAL = (None, "euclidean")
 
 
 def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
@@ -32,10 +35,18 @@ def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
 
 def as_data(X: Any, metric: Any = None) -> Cloud:
     """Whatever can be analysed: as `as_cloud`, and also a network or the values of a signal."""
-    if metric == "shortest_path" or is_graph(X):
-        return as_network(as_cloud(X, precomputed=None) if isinstance(X, str | os.PathLike) else X)
+    if metric == "shortest_path" and isinstance(X, str | os.PathLike):
+        from cmpi_widget.files.read import read
+
+        return read(X, network=True)
+    if metric == "shortest_path" or is_graph(X) or (metric in _USUAL and is_edge_frame(X)):
+        return as_network(X)
     if metric != "precomputed" and is_flat(X):
-        X = np.asanyarray(X)[:, None]
+        from cmpi_widget.files.distances import judged
+
+        return judged(checked(np.asanyarray(X)[:, None]))
+    if metric == "precomputed" and is_flat(X):
+        return checked(X, precomputed=True)
     return as_cloud(X, precomputed=None)
 
 

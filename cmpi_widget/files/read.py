@@ -15,6 +15,14 @@ from cmpi_widget.files.annotated import is_anndata
 from cmpi_widget.files.choices import READ_OPTIONS, Choices, SeveralArrays
 from cmpi_widget.files.formats import ELSEWHERE
 from cmpi_widget.files.forms import checked, is_table, with_arrays, without_gaps, wrap
+from cmpi_widget.files.network_files import (
+    edges_in_text,
+    is_edge_table,
+    network_in,
+    with_edge_doubt,
+)
+from cmpi_widget.files.networks import is_graph
+from cmpi_widget.files.series import is_flat
 from cmpi_widget.geometry.cloud import Cloud, Doubt
 from cmpi_widget.geometry.stores import Part, Transposed
 
@@ -53,6 +61,7 @@ def read(
     encoding: str | None = None,
     missing: Literal["refuse", "drop"] = "refuse",
     distances: bool | None = None,
+    network: bool | None = None,
 ) -> Cloud:
     """Read a file of points or distances, or choose columns of data that is already in memory.
 
@@ -80,6 +89,9 @@ def read(
         Whether a missing coordinate is an error, or its row is left out.
     distances : bool, optional
         Whether the numbers are distances between points, or their coordinates.
+    network : bool, optional
+        Whether this is an edge list or an adjacency matrix. Of an edge list, `columns` names the
+        two ends and maybe the length.
 
     Returns
     -------
@@ -161,10 +173,21 @@ def _open(path: Path, choices: Choices) -> Any:
         return containers.read_mtx(path, choices)
     from cmpi_widget.files.text import read_text
 
-    return read_text(path, inner, choices)
+    if choices.network and (edges := edges_in_text(path, choices)):
+        return edges
+    header, content = choices.header, read_text(path, inner, choices)
+    if not is_edge_table(content, choices):
+        return content
+    choices.network, choices.header = True, header  # words give the usual rule nothing to go by
+    return edges_in_text(path, choices) or content
 
 
 def _finish(content: Any, choices: Choices, from_file: bool) -> Cloud:
+    if choices.network or is_graph(content) or is_edge_table(content, choices):
+        choices.network = True
+        return replace(network_in(content, choices), choices=choices.made())
+    if is_flat(content):
+        content = np.asanyarray(content)[:, None]
     named = [*(choices.columns or ()), *choices.labels, *choices.ignore]
     if choices.transpose is None:
         names = (getattr(content, "names", None) or []) if from_file else []
@@ -191,6 +214,8 @@ def _finish(content: Any, choices: Choices, from_file: bool) -> Cloud:
     if choices.missing == "drop" and not (choices.distances or cloud.is_distance_matrix):
         cloud = without_gaps(cloud)
     cloud = checked(cloud, precomputed=choices.distances or None)
+    if from_file and choices.network is None and choices.distances is None:
+        cloud = with_edge_doubt(cloud)
 
     rows, width = cloud.shape
     table = choices.table  # its first heading or name may tell that its rows are genes

@@ -100,11 +100,19 @@ def _candidates(cloud: Cloud) -> list[Any]:
         dates = pd.to_datetime(parts.assign(day=parts.get("day", 1)), errors="coerce")
         found += [pd.Index(dates, name="date")] if dates.notna().all() else []
     named = [column for column in columns if _TIME_NAME.fullmatch(str(column.name))]
-    numbers = [column for column in (*index, *named) if column.dtype.kind in "iuf"]
+    named = [
+        pd.to_numeric(each, errors="coerce") if each.dtype == object else each for each in named
+    ]
+    numbers = [column for column in (*named, *index) if column.dtype.kind in "iuf"]
     # A date without its hour, or a year without its month, cannot tell whether rows are even.
     kept = [times for times in (*found, *numbers) if 2 * times.nunique() > len(times)]
-    # Row numbers that are even say nothing for dates that are not.
-    return [times for times in kept if times.dtype.kind not in "iuf"] or kept
+    # Row numbers that are even say nothing for times that are not.
+    dates = [times for times in kept if times.dtype.kind not in "iuf"]
+    return dates or [times for times in kept if not _counts_rows(times)] or kept[:1]
+
+
+def _counts_rows(times: Any) -> bool:
+    return bool((np.diff(times) == 1).all())
 
 
 def _as_dates(column: Any) -> list[Any]:
