@@ -6,7 +6,8 @@ from dataclasses import replace
 from threading import Event
 from typing import Any, TypeVar
 
-from cmpi_widget.analysis.run import Run
+from cmpi_widget.analysis.rare import with_rare_loops
+from cmpi_widget.analysis.run import Run, without_records
 from cmpi_widget.analysis.search import choose, choose_view, with_history
 from cmpi_widget.analysis.stopping import Stop, sweep
 from cmpi_widget.analysis.subjects import subject, subject_kind, with_remarks
@@ -44,7 +45,11 @@ class Analysis:
         elif isinstance(options.sample_size, int):
             final = judged((yield from run.at_size(options.sample_size)))
         else:
-            final = yield from (_by_paper if options.sample_size == "paper" else _searched)(run)
+            rule = _by_paper if options.sample_size == "paper" else _searched
+            run, final = yield from rule(run)
+        searched = options.sample_size == "auto" and options.rare == "auto"
+        if (searched or options.rare is True) and options.samples is None:
+            final = yield from with_rare_loops(run, final)
         # Windows and paths are our own copies, which nobody can change.
         checked = self._digest if run.views is self.views else None
         final = replace(with_choices(with_remarks(final, self.cloud), options), digest=checked)
@@ -55,13 +60,8 @@ class Analysis:
     ) -> Generator[Progress, None, Options]:
         """The options with the preparation, PCA and sampling that a search would choose."""
         searching = replace(options, sample_size="auto", samples=None, checkpoint=None)
-        steps = choose_view(self.start(searching, cancel))
-        try:
-            while True:
-                step = next(steps)
-                yield Progress(step.stage, step.done, step.total)  # without the probes' records
-        except StopIteration as end:
-            chosen = end.value[0].views.settled(end.value[0].options)
+        run, _ = yield from without_records(choose_view(self.start(searching, cancel)))
+        chosen = run.views.settled(run.options)
         return replace(options, prepare=chosen.prepare, pca=chosen.pca, sampling=chosen.sampling)
 
     def views_for(self, options: Options) -> Views:
@@ -100,19 +100,19 @@ class Analysis:
         return self._checkpoints[path]
 
 
-def _searched(run: Run) -> Generator[Progress, None, Record]:
+def _searched(run: Run) -> Generator[Progress, None, tuple[Run, Record]]:
     choice = yield from choose(run)
     record = yield from choice.run.at_size(choice.best.record.sample_size)
     record = judged(replace(record, notes=(*record.notes, *choice.notes)))
-    return with_history(choice.run, record, [probe.record for probe in choice.probes])
+    return choice.run, with_history(choice.run, record, [probe.record for probe in choice.probes])
 
 
-def _by_paper(run: Run) -> Generator[Progress, None, Record]:
+def _by_paper(run: Run) -> Generator[Progress, None, tuple[Run, Record]]:
     run, notes = yield from choose_view(run)
     tried = yield from sweep(run.at_size, len(run.views.cloud))
     record = tried[Stop.of(tried).sample_size]
     record = judged(replace(record, notes=(*record.notes, *notes)))
-    return with_history(run, record, list(tried.values()))
+    return run, with_history(run, record, list(tried.values()))
 
 
 def with_choices(record: _Scored, asked: Options) -> _Scored:

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from copy import copy
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.core.tiles import Tile
 from cmpi_widget.workers import Progress
+
+_Found = TypeVar("_Found")
 
 
 class Run:
@@ -58,7 +61,7 @@ class Run:
         for rows in samples_of(self.filtration.space, size, options):
             samples.append(rows)
             if options.sampling == "even":
-                self._stop_if_cancelled()
+                self.stop_if_cancelled()
                 yield Progress(f"Spreading samples of {size}", len(samples), options.n_samples)
         return (yield from self.on_samples(samples))
 
@@ -69,12 +72,12 @@ class Run:
             workers.worker_count(self.options.n_jobs),
         )
         for share in self.filtration.space.measure(rows, threads):
-            self._stop_if_cancelled()
+            self.stop_if_cancelled()
             yield Progress("Measuring distances", int(100 * share), 100)
         job = self._job_for(samples)
         size = max(map(len, samples))
         for _ in job.summarise(self.options, self.cancel):
-            self._stop_if_cancelled()
+            self.stop_if_cancelled()
             yield Progress(f"Finding the bars of samples of {size}", 0, job.total)
         if self._checkpoint:
             self._checkpoint.restore(job)
@@ -87,7 +90,7 @@ class Run:
             yield Progress(f"Matching samples of {size}", job.done, job.total, left, False, so_far)
         return self._record(job, len(job.tiles))
 
-    def _stop_if_cancelled(self) -> None:
+    def stop_if_cancelled(self) -> None:
         if self.cancel is not None and self.cancel.is_set():
             raise workers.Cancelled
 
@@ -123,3 +126,14 @@ class Run:
             summaries=job.summaries,
             sampled=job.sampled,
         )
+
+
+def without_records(steps: Generator[Progress, None, _Found]) -> Generator[Progress, None, _Found]:
+    """These steps, for work whose partial records are no picture of the result."""
+    with closing(steps):
+        try:
+            while True:
+                step = next(steps)
+                yield Progress(step.stage, step.done, step.total)
+        except StopIteration as end:
+            return end.value

@@ -63,6 +63,13 @@ class Options:
         'density. "auto" is uniform, unless the search finds that even samples show more.',
         lambda sampling, _: one_of("sampling", sampling, SAMPLINGS),
     )
+    rare: bool | str = _option(
+        "auto",
+        '"auto", True or False',
+        "Whether to look into the parts of a cloud of 5000 rows or more for loops that few rows "
+        'lie on. "auto" does so if the sample size is "auto" too.',
+        lambda rare, _: _check_rare(rare),
+    )
     degree: int = _option(
         1,
         "int",
@@ -212,6 +219,12 @@ def _check_prepare(prepare: Any) -> str | None:
         return None
     name = {"standardize": "standardise"}.get(str(prepare), prepare)
     return one_of("prepare, unless None,", name, ("auto", *PREPARATIONS))
+
+
+def _check_rare(rare: Any) -> bool | str:
+    if isinstance(rare, bool | np.bool_):
+        return bool(rare)
+    return one_of("rare, unless True or False,", rare, ("auto",))
 
 
 def _check_sample_size(size: Any, degree: int) -> int | str:

@@ -85,6 +85,8 @@ class Record(Scored):
     pairs: int  # how many pairs of samples were matched
     graph: Graph
     verdict: Verdict = Verdict()
+    # By rare loop, its share of the rows. Its part's samples follow the n_samples of the whole.
+    rare: dict[int, float] = field(default_factory=dict)
     # Rows (sample size, feature, prevalence), if the sample size was chosen by a search.
     history: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     # A record from a file has the sampled rows' weights, and the rest only with its data.

@@ -22,6 +22,7 @@ def cmpi(
     n_samples: int = 50,
     samples: Any = None,
     sampling: str = "auto",
+    rare: bool | str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
     prepare: str | None = "auto",

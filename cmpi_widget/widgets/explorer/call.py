@@ -36,6 +36,7 @@ def explore(
     n_samples: int = 50,
     samples: Any = None,
     sampling: str = "auto",
+    rare: bool | str = "auto",
     degree: int = 1,
     metric: Metric = "euclidean",
     prepare: str | None = "auto",
