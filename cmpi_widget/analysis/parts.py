@@ -1,4 +1,4 @@
-"""The parts of a big cloud that may hold a rare loop. One set of rows suggests, another confirms."""
+"""The parts of a big cloud that may hold a rare loop. Some rows suggest them, others confirm."""
 
 from collections.abc import Iterator
 from functools import cached_property
