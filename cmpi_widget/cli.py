@@ -17,6 +17,7 @@ _READING = ("key", "columns", "labels", "transpose", "header", "decimal", "encod
 _OUTPUTS = {"save": (".cmpi",), "figure": (".png", ".svg", ".pdf"), "report": (".html", ".htm")}
 _RUNNERS_UP = 5
 _PYTHON_ONLY = ("samples", "weights", "executor")
+_CONSTANTS = {"None": None, "True": True, "False": False}
 _SHORT = {"sample_size": ["-s"], "n_samples": ["-n"], "n_jobs": ["-j"]}
 
 
@@ -69,8 +70,8 @@ def _reader(kind: str) -> Callable[[str], Any]:
     number = {"int": int, "float": float}.get(kind.split()[0].rstrip(","), str)
 
     def number_or_word(text: str) -> Any:
-        if text.lower() == "none" and kind.endswith("or None"):
-            return None
+        if (word := text.capitalize()) in _CONSTANTS and word in kind.split():
+            return _CONSTANTS[word]
         return text if f'"{text}"' in kind else number(text)
 
     number_or_word.__name__ = number.__name__  # for argparse's message

@@ -62,7 +62,8 @@ class Analysis:
         searching = replace(options, sample_size="auto", samples=None, checkpoint=None)
         run, _ = yield from without_records(choose_view(self.start(searching, cancel)))
         chosen = run.views.settled(run.options)
-        return replace(options, prepare=chosen.prepare, pca=chosen.pca, sampling=chosen.sampling)
+        view = {name: getattr(chosen, name) for name in ("prepare", "pca", "sampling")}
+        return replace(options, **view, rare="auto")
 
     def views_for(self, options: Options) -> Views:
         """Of the cloud itself or, if these options call for them, of its windows or its paths."""

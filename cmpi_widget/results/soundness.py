@@ -49,6 +49,9 @@ def _check_options(record: Record) -> None:
         require(isinstance(options[name], str | int | None), name)
     for name in ("degree", "n_samples", "resolution", "sigma", "seed", "affinity", "sampling"):
         OPTIONS[name].metadata["check"](options[name], None)
+    for name in ("prepare", "rare"):
+        OPTIONS[name].metadata["check"](options[name], None)
+    require(set(record.asked) <= set(OPTIONS), "asked")
     require(isinstance(options["metric"], str), "metric")
     sigma, (left, right, low, high) = record.grid or (0, (0, 0, 0, 0))
     require(0 < sigma < math.inf and -math.inf < left < right < math.inf, "the image's grid")
@@ -97,6 +100,8 @@ def _check_verdict(record: Record, n_features: int) -> None:
     verdict = record.verdict
     named = [*verdict.significant, *verdict.gaps, *verdict.excursions]
     require(within(named, 0, n_features - 1) and len(set(named)) == len(named), "significant")
+    shares = list(record.rare.values())
+    require(set(record.rare) <= set(verdict.significant) and within(shares, 0, 1, "f"), "rare")
     require(type(verdict.conclusive) is bool, "conclusive")
     require(len(verdict.scores) in (0, n_features), "scores")
     require(within(verdict.scores, -math.inf, math.inf, "iuf"), "a score")

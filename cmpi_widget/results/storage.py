@@ -78,6 +78,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "version": VERSION,
         "options": record.options,
         "asked": record.asked,
+        "rare": record.rare,
         "n_rows": record.n_rows,
         "columns": record.columns,
         "notes": record.notes,
@@ -130,7 +131,9 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         radii = RowRadii(layout.rows, array("radii"), header["kernel_sigma"])
     graph = Graph(**{name: array(stored) for name, stored in _GRAPH.items()})
     record = Record(
-        options={"sampling": "auto", "prepare": None, "wrap": None} | header["options"],
+        options={"sampling": "auto", "prepare": None, "wrap": None, "rare": "auto"}
+        | header["options"],
+        rare={int(k): share for k, share in header.get("rare", {}).items()},
         asked=dict(header.get("asked", {})),
         n_rows=header["n_rows"],
         columns=header["columns"],

@@ -8,7 +8,8 @@ FEATURE_NOUNS = ("cluster", "loop", "void")
 
 
 def answer(record: Record) -> str:
-    sentences = _count(record), record.verdict.remarks, preparation_sentence(record.options)
+    done = preparation_sentence(record.options)
+    sentences = _count(record), *_rare(record), record.verdict.remarks, done
     return " ".join(filter(None, sentences))
 
 
@@ -22,8 +23,16 @@ def _count(record: Record) -> str:
     return f"The data probably has {count}, but that is not certain. {verdict.advice}".strip()
 
 
+def _rare(record: Record) -> list[str]:
+    return [
+        f"Loop {k} is a rare one, of about {100 * share:.1g}% of the rows."
+        for k, share in record.rare.items()
+    ]
+
+
 def description(record: Record) -> list[str]:
     """Sentences on what was analysed, and on what the reader left out."""
-    sampled = f"{len(record.samples)} samples of {record.sample_size} from {record.n_rows:,} rows."
+    count = record.options["n_samples"] if record.rare else len(record.samples)
+    sampled = f"{count} samples of {record.sample_size} from {record.n_rows:,} rows."
     named = record.columns if record.options["metric"] != "precomputed" else None
     return [sampled, *([f"Coordinates: {name_list(named)}."] if named else []), *record.notes]

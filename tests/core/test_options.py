@@ -27,6 +27,8 @@ INTERFACES = {
 @pytest.mark.parametrize("name", INTERFACES)
 def test_signatures_and_docstrings_follow_the_definition(name):
     absent, changed = INTERFACES[name]
+    if name not in ("cmpi", "explore"):  # the paper's methods see the cloud as a whole
+        absent = absent | {"rare"}
     interface = getattr(cw, name)
     parameters = inspect.signature(interface).parameters
     expected = {key: option.default for key, option in OPTIONS.items() if key not in absent}
