@@ -89,17 +89,24 @@ const stills: JupyterFrontEndPlugin<void> = {
   },
 };
 
+function yieldArrows({ target, key }: KeyboardEvent): void {
+  if (!(target instanceof Element && target.matches(".cmpi-table input, .cmpi select"))) {
+    return;
+  }
+  // Only the focused element's own mark counts. Other shortcuts, such as Save, must still work.
+  target.toggleAttribute("data-lm-suppress-shortcuts", key.startsWith("Arrow"));
+  // The arrows move among radio buttons of one name, and ipywidgets gives them none.
+  const name = `cmpi-${Math.random()}`;
+  for (const row of Array.from(target.closest(".cmpi-table")?.querySelectorAll("input") ?? [])) {
+    row.name ||= name;
+  }
+}
+
 const keys: JupyterFrontEndPlugin<void> = {
   id: "cmpi-widget:keys",
   description: "Leaves the arrow keys to the Explorer's table and menus, which have the focus.",
   autoStart: true,
-  activate: () =>
-    document.addEventListener("focusin", ({ target }) => {
-      const keyed = target instanceof Element && target.closest(".cmpi-table, .cmpi select");
-      if (keyed) {
-        keyed.setAttribute("data-lm-suppress-shortcuts", "true");
-      }
-    }),
+  activate: () => window.addEventListener("keydown", yieldArrows, true),
 };
 
 export default [entries, stills, keys];
