@@ -1,4 +1,5 @@
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,3 +70,41 @@ def test_files(cells, name, limit, tmp_path, monkeypatch):
     check(read(path, key="X_pca"), PCA)
     chosen = read(path, key="X", columns=["gene5", "gene2"])
     np.testing.assert_array_equal(chosen.take(ROWS), COUNTS[ROWS][:, [5, 2]])
+
+
+@pytest.mark.parametrize("key", ["scores", "layers/logs", "raw/X"])
+def test_a_file_and_memory_give_the_same(cells, key, tmp_path):
+    cells.raw = cells.copy()
+    cells.layers["logs"] = np.log1p(COUNTS)
+    cells.obsm["scores"] = pd.DataFrame(PCA, cells.obs_names, ["S", "G2M", "G1"])
+    cells = cells[:, :5].copy()
+    cells.write_h5ad(tmp_path / "x.h5ad")
+    values, names = {
+        "scores": (PCA, ["S", "G2M", "G1"]),
+        "layers/logs": (np.log1p(COUNTS[:, :5]), GENES[:5]),
+        "raw/X": (COUNTS, GENES),
+    }[key]
+    for source in (cells, tmp_path / "x.h5ad"):
+        np.testing.assert_array_equal(cloud := read(source, key=key), values)
+        assert (cloud.columns, list(cloud.labels)) == (names, list(cells.obs))
+
+
+def test_an_embedding_is_read_without_the_other_matrices(cells, tmp_path):
+    cells.write_h5ad(path := tmp_path / "x.h5ad")
+    with h5py.File(path, "r+") as file:
+        if isinstance(file["X"], h5py.Group):
+            del file["X/data"]
+    check(read(path, key="X_pca"), PCA)
+
+
+def test_a_file_from_before_anndata_0_7(tmp_path):
+    with h5py.File(path := tmp_path / "x.h5ad", "w") as file:
+        file["X"] = COUNTS
+        file["obs"] = np.array(
+            [(f"c{k}", k % 2) for k in range(30)], [("index", "S4"), ("kind", "i1")]
+        )
+        file["var"] = np.array([(gene,) for gene in GENES], [("index", "S5")])
+        file["obsm"] = np.array([(row,) for row in PCA], [("X_pca", "f8", (3,))])
+        file["uns/kind_categories"] = np.bytes_(["B", "T"])
+    np.testing.assert_array_equal(cloud := read(path, key="X_pca"), PCA)
+    assert list(cloud.labels["kind"][:2]) == ["B", "T"]
