@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -42,25 +43,24 @@ def read_triangle(
     if not (found or side) or choices.distances is False:
         return None
     # Above the triangle may stand a title, the points' names, or PHYLIP's count of them.
-    start, size = 0, np.inf
-    for k, row in enumerate(head[:3] if found else ()):
+    start, size = 0, 0
+    named = not (cells.is_numeral(head[-1][0]) or cells.is_missing(head[-1][0]))
+    for k, row in enumerate(head[:-1][:3] if found else ()):
         words = sum(not (cells.is_numeral(cell) or cells.is_missing(cell)) for cell in row)
-        off_step = {counts[k + 1] - counts[k]} != steps if k + 1 < len(head) else False
-        if words > 1 or off_step or (row[2:] and row == [*map(str, range(len(row)))]):
-            start, size = (
-                k + 1,
-                int(row[0])
-                if "".join(row) == row[0] and row[0].isdigit()
-                else counts[k]
-                if counts[k] > 2
-                else np.inf,
-            )
+        off_step = counts[k] and {counts[k + 1] - counts[k]} != steps
+        if words > named or off_step or (row[2:] and row == [*map(str, range(len(row)))]):
+            start, size = k + 1, int(row[0]) if row[0].isdigit() and not any(row[1:]) else counts[k]
     mark = choices.decimal or cells.decimal_mark(cell for row in head[start:] for cell in row[:50])
     upper = steps == {-1} if found else side == "upper"
-    named = not (cells.is_numeral(head[-1][0]) or cells.is_missing(head[-1][0]))
+    # Names that are numbers show only by the size that the heading has declared.
+    for has_names in (False, True) if size > 2 and not named else ():
+        with suppress(ValueError):
+            cloud = _from_rows(islice(rows(), start, None), has_names, upper, mark)
+            if len(cloud) == size:
+                return cloud
     cloud = _from_rows(islice(rows(), start, None), named, upper, mark)
-    if len(cloud) > size:  # the names are numbers
-        return _from_rows(islice(rows(), start, None), True, upper, mark)
+    if size > 2 and len(cloud) != size:
+        raise ValueError(f"It declares {size} points, but has distances among {len(cloud)}.")
     return cloud
 
 

@@ -39,7 +39,9 @@ def read_sheet(path: Path, choices: Choices) -> Table | Cloud:
     )
     rows, head = sheets[name], heads[name]
 
-    margin = next((j for j, column in enumerate(zip(*rows, strict=True)) if {*column} != {""}), 0)
+    margin = next(
+        (j for j, column in enumerate(zip(*rows, strict=True)) if any(map(_is_filled, column))), 0
+    )
 
     def texts() -> Iterator[list[str]]:
         return filter(any, ([_text(cell, ".") for cell in row[margin:]] for row in rows))

@@ -279,15 +279,14 @@ def test_excels_errors_are_gaps(tmp_path):
 
 
 def test_a_preview_of_a_refused_file(write):
-    gappy = FRAME.assign(kind="cat", spare=1.5).mask(FRAME == X[20, 1])
-    gappy[["kind", "spare"]] = "cat", 1.5
+    gappy = FRAME.mask(X[20, 1] == FRAME).assign(kind="cat", spare=1.5)
     path = write(gappy.to_csv(index=False, sep=";", decimal=","))
     shown = preview(path, ignore="spare")
     assert shown.cloud is None
     assert "row 22" in shown.error
     assert shown.names == ["u", "v", "w", "kind", "spare"]
     assert shown.roles == ["coordinate"] * 3 + ["label", "ignored"]
-    assert float(shown.rows[1][0]) == X[1, 0]
+    assert float(shown.rows[1][0].replace(",", ".")) == X[1, 0]
     assert (shown.choices["header"], shown.choices["decimal"]) == (True, ",")
     mended = preview(path, **shown.choices | {"missing": "drop"}).cloud
     assert (mended.shape, list(mended.labels)) == ((47, 3), ["kind"])
