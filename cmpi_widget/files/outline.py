@@ -11,7 +11,7 @@ from cmpi_widget.geometry.cloud import Doubt
 Row = list[str]
 
 # A spreadsheet's #N/A or #DIV/0! starts a row of data, not a comment.
-COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//)"
+COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)"
 _COMMENT = re.compile(COMMENT)
 _UNIT = re.compile(r"[(\[].*[)\]]|[µμnmck]?[msgLVA]|%|°C?|deg|rad|Hz|a\.?u\.?|-|", re.ASCII)
 _VOTERS = 9
@@ -120,7 +120,7 @@ def _is_comment(row: Row, numeric: list[bool]) -> bool:
 def _lacks_words(row: Row, numeric: list[bool]) -> bool:
     values = _values(row, numeric)
     spelled = all(cells.is_numeral(cell) or cells.is_missing(cell) for cell in values)
-    return any(row) and spelled and not _is_comment(row, numeric) and {*values} != {"-"}
+    return any(row) and spelled and not _is_comment(row, numeric) and {*values} - {""} != {"-"}
 
 
 def _first_data_row(rows: list[Row], numeric: list[bool]) -> int:

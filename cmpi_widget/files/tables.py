@@ -70,6 +70,7 @@ def to_cloud(table: Table, choices: Choices) -> Cloud:
                 return matrix
     if choices.columns is None:
         numbers = _choose_coordinates(table, labelled)
+        numbers = numbers if choices.distances is False else _in_order_of_rows(table, numbers)
     else:
         chosen = [j for j in positions(choices.columns, table.names, count) if j not in labelled]
         numbers = {j: _numbers(table, j, insist=True) for j in chosen}
@@ -180,14 +181,37 @@ def _choose_coordinates(table: Table, labelled: set[int]) -> dict[int, np.ndarra
             (flags if values.dtype == bool else numbers)[j] = values
     if not numbers:
         return flags
-    if len(numbers) == len(table.columns[0]):
-        corner = np.stack([values[:64] for values in [*numbers.values()][:64]], dtype=np.float64)
-        if checks.resembles_distances(corner, corner.dtype):
-            return numbers
+    if len(numbers) == len(table.columns[0]) and _are_distances(numbers):
+        return numbers
     as_text = {j for j in numbers if table.frame is not None and _is_text(table.columns[j])}
     labels, notes = roles.numeric_labels(numbers, {j: table.name(j) for j in numbers}, as_text)
     table.notes += notes
     return {j: values for j, values in numbers.items() if j not in labels}
+
+
+def _are_distances(numbers: dict[int, np.ndarray]) -> bool:
+    corner = np.stack([values[:64] for values in [*numbers.values()][:64]], dtype=np.float64)
+    return checks.resembles_distances(corner, corner.dtype)
+
+
+def _in_order_of_rows(table: Table, numbers: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
+    """Columns with the names of the rows are a matrix of distances, which must be complete."""
+    count = len(table.columns[0])
+    if not (table.names and 3 <= count / 2 <= len(numbers) <= count):
+        return numbers
+    known = {table.name(j): j for j in numbers}
+    for names in (
+        [*map(str, table.label(j))] for j in range(len(table.columns)) if j not in numbers
+    ):
+        if known.keys() == set(names) and len(known) == count:
+            ordered = {known[name]: numbers[known[name]] for name in names}
+            return ordered if _are_distances(ordered) else numbers
+        if known.keys() < set(names) and not any(map(cells.is_numeral, known)):
+            raise ValueError(
+                f"Its columns are named as its rows are, but {min(set(names) - known.keys())!r} "
+                "has none. Complete the matrix, or read it with distances=False."
+            )
+    return numbers
 
 
 def _require_readable(table: Table, points: np.ndarray, allow_gaps: bool) -> None:

@@ -6,6 +6,7 @@ import csv
 import gzip
 import lzma
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -126,7 +127,8 @@ def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
 
 def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
     """The rows of a text file as they are written, without blank rows and comments."""
-    data = load_text(path, encoding)
+    # Unicode has two spellings of ë, which look the same.
+    data = unicodedata.normalize("NFC", load_text(path, encoding).decode(errors="replace")).encode()
     return list(_rows(data, _commonest(head_lines(data))))
 
 

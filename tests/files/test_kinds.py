@@ -12,6 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from cmpi_widget import read
 from cmpi_widget.files.preview import preview
+from cmpi_widget.privacy import read_graph
 
 rng = np.random.default_rng(3)
 X = rng.normal(size=(48, 3)).round(3)
@@ -298,3 +299,18 @@ def test_a_preview_lists_the_arrays(tmp_path):
     assert preview(tmp_path / "x.npz").keys == {"a": (48, 3), "b": (30, 8)}
     shown = preview(tmp_path / "x.npz", key="a", labels=2)
     assert (len(shown.keys), shown.roles) == (2, ["coordinate", "coordinate", "label"])
+
+
+def test_a_matrix_whose_columns_differ_from_its_rows(write):
+    frame = pd.DataFrame(D, NAMES, NAMES)
+    np.testing.assert_array_equal(read(write(frame[NAMES[::-1]].to_csv())), D)
+    with pytest.raises(ValueError, match="'s13' has none"):
+        read(write(frame[NAMES[:-1]].to_csv()))
+
+
+@pytest.mark.parametrize("title", ["", "Friends,\n", "Friends\n\nof 2024\n", "sep=,\n"])
+def test_an_edge_list_with_a_title_and_two_spellings(title, write):
+    path = write(title + "source,target\nZoe\u0308,Ian\nIan,Mo\nMo,Zo\u00eb\n")
+    for vertices in (None, ["Ian", "Mo", "Zoe\u0308"]):
+        graph = read_graph(path, vertices=vertices)
+        assert (len(graph), graph.number_of_edges()) == (3, 3)

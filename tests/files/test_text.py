@@ -40,6 +40,7 @@ WITH_NAMES = {
     "comments": '# it\'s 5" wide, "really\n' * 300 + PLAIN + "# 1,2,3\n",
     "units": PLAIN.replace("\n", "\nmm,s,kg\n", 1),
     "units in brackets": PLAIN.replace("\n", "\n[mm],[-],(K)\n", 1),
+    "dashes as units": "id,u,v,w\n,-,-,-\n" + lines(X, "{k},{},{},{}"),
     "groups": "position,position,mass\n" + PLAIN,
     "totals": NAMED.to_csv(index=False) + "Total,1,,3\n",
     "statistics": NAMED.to_csv(index=False) + "Mean,0.1,0.2,3\nSD,1,1,3000\n",
