@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,10 +11,10 @@ from typing import Any, NoReturn
 
 import cmpi_widget as cw
 from cmpi_widget.core.options import OPTIONS
+from cmpi_widget.files.choices import READ_OPTIONS, SeveralArrays
 from cmpi_widget.files.writing import replacing, write_whole
 from cmpi_widget.results.labels import named_labels
 
-_READING = ("key", "columns", "labels", "transpose", "header", "decimal", "encoding")
 _OUTPUTS = {"save": (".cmpi",), "figure": (".png", ".svg", ".pdf"), "report": (".html", ".htm")}
 _RUNNERS_UP = 5
 _PYTHON_ONLY = ("samples", "weights", "executor")
@@ -97,8 +98,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--key", help="the array or sheet, in a file with several")
     add("--columns", type=_names, metavar="A,B", help="the coordinates, by name or position from 0")
     add("--labels", type=_names, metavar="A,B", help="numeric columns that are no coordinates")
-    add("--transpose", action="store_true", help="each column of the file is a point")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--ignore", type=_names, metavar="A,B", help="columns to leave out")
+    add("--missing", choices=("refuse", "drop"), help="what to do with rows that have gaps")
+    either = argparse.BooleanOptionalAction
+    add("--transpose", action=either, help="whether each column of the file is a point")
+    add("--header", action=either, help="whether the first row is names")
+    add("--distances", action=either, help="whether the numbers are distances between points")
+    add("--network", action=either, help="whether the file is an edge list or adjacency matrix")
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", help="of a text file that is not UTF-8")
 
@@ -164,19 +170,26 @@ def _result(path: Path, options: dict[str, Any], kept: list[str]) -> Any:
             flag = next(iter(options)).replace("_", "-")
             raise ValueError(f"--{flag} needs the data, and {path.name} is a saved result.")
         return cw.load(path)
-    from cmpi_widget.files.read import SeveralArrays
-
-    reading = {name: options.pop(name) for name in _READING if name in options}
+    reading = {name: options.pop(name) for name in READ_OPTIONS if name in options}
     if options.get("metric") == "shortest_path":
         reading["network"] = True
+    if options.get("metric") == "precomputed":
+        reading["distances"] = True
     try:
         cloud = cw.read(path, **reading)
     except SeveralArrays as several:
         raise ValueError(f"{path.name} holds {several.listing}. Choose one with --key.") from None
+    except ValueError as error:
+        raise ValueError(_with_flags(str(error))) from None
     named_labels(cloud.labels, kept)  # a misspelt name is refused before the run
-    if cloud.precomputed:
-        options.setdefault("metric", "precomputed")
     return cw.cmpi(cloud, progress="auto" if sys.stderr.isatty() else False, **options)
+
+
+def _with_flags(message: str) -> str:
+    """The reader's advice, with its options as they are typed here."""
+    flags = {"True": "--{}", "False": "--no-{}", '"drop"': "--{} drop"}
+    options = rf"\b({'|'.join(READ_OPTIONS)})=({'|'.join(flags)})"
+    return re.sub(options, lambda match: flags[match[2]].format(match[1]), message)
 
 
 def _features(result: Any) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ from cmpi_widget.core.cost import require_room
 from cmpi_widget.core.crossmatch import CrossMatch
 from cmpi_widget.core.options import Options, fewest_points
 from cmpi_widget.core.record import Record, Scored
-from cmpi_widget.files.intake import as_data
+from cmpi_widget.files.intake import as_data, metric_for
 from cmpi_widget.geometry.digest import digest, require_unchanged, values_digest
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress
@@ -39,6 +39,7 @@ class Analysis:
 
     def run(self, options: Options, cancel: Event | None = None) -> Iterator[Progress]:
         """Yield progress after every tile; the last is `finished`. `cancel` raises Cancelled."""
+        options = replace(options, metric=metric_for(self.cloud, options.metric))
         run = self.start(options, cancel)
         if options.samples is not None:
             final = judged((yield from run.on_samples(options.samples)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from cmpi_widget.files.choices import positions
 from cmpi_widget.files.vertices import canonical, public_vertices
@@ -53,7 +54,7 @@ def read_graph(
 
     labels = {*first, *second}
     if public is not None:
-        vertex_of = {str(vertex) if from_text else vertex: vertex for vertex in public}
+        vertex_of = {normalize("NFC", str(v)) if from_text else v: v for v in public}
     else:
         vertex_of = dict(zip(labels, vertex_names([*labels], from_text), strict=True))
     if unknown := labels - vertex_of.keys():
@@ -131,6 +132,9 @@ def frame_of_cells(rows: list[list[str]], name: str, header: bool | None) -> Any
     """The rows of the file of this name as a table of text."""
     import pandas as pd
 
+    # A title fills one cell, and is known by the header below it.
+    start = next((k for k, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    rows = rows[start:] if header or (header is None and rows and named_ends(rows[start])) else rows
     if not rows or len(rows[0]) < 2:
         raise ValueError(f"{name} is no edge list: it needs two vertices on each row.")
     if _SAVETXT.fullmatch(rows[0][0]):

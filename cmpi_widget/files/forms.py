@@ -33,7 +33,7 @@ def checked(X: Any, *, precomputed: bool | None = False) -> Cloud:
 
 
 def _rewrapped(cloud: Cloud) -> Cloud:
-    if not cloud.network and (inner := wrap(cloud.points)).points is not cloud.points:
+    if not cloud.network and (inner := wrap(cloud.stored)).points is not cloud.points:
         given = {k: v for k, v in vars(cloud).items() if hasattr(v, "shape") or v}
         cloud = replace(inner, **given | {"points": inner.points})
     sizes = {"columns": cloud.shape[1], "labels": len(cloud), "row_names": len(cloud)}

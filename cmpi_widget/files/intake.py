@@ -29,7 +29,7 @@ def as_cloud(X: Any, *, precomputed: bool | None = False) -> Cloud:
     if isinstance(X, str | os.PathLike):
         from cmpi_widget.files.read import read
 
-        X = read(X)
+        X = read(X, distances=precomputed or None)
     return checked(X, precomputed=precomputed)
 
 
@@ -45,9 +45,12 @@ def as_data(X: Any, metric: Any = None) -> Cloud:
         from cmpi_widget.files.distances import judged
 
         return judged(checked(np.asanyarray(X)[:, None]))
-    if metric == "precomputed" and is_flat(X):
-        return checked(X, precomputed=True)
-    return as_cloud(X, precomputed=None)
+    return as_cloud(X, precomputed=metric == "precomputed" or None)
+
+
+def metric_for(cloud: Cloud, metric: Metric) -> Metric:
+    """A cloud that was read as distances needs no metric to say so."""
+    return "precomputed" if cloud.precomputed and not cloud.network and metric in _USUAL else metric
 
 
 def as_space(X: Any, *, metric: Metric = "euclidean", **view: Any) -> Space:
@@ -55,5 +58,5 @@ def as_space(X: Any, *, metric: Metric = "euclidean", **view: Any) -> Space:
 
     if metric_name(metric) == "shortest_path" or is_graph(X):
         return Space(as_data(X, "shortest_path"), metric=metric, **view)
-    cloud = as_cloud(X, precomputed=metric_name(metric) == "precomputed")
-    return Space(cloud, metric=metric, **view)
+    cloud = as_cloud(X, precomputed=metric_name(metric) == "precomputed" or None)
+    return Space(cloud, metric=metric_for(cloud, metric), **view)

@@ -118,7 +118,7 @@ class Cloud:
         return "\n".join([*lines, *self.notes])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        whole = self._store[:].toarray() if self.is_sparse else np.asarray(self._store[:])
+        whole = self.stored[:].toarray() if self.is_sparse else np.asarray(self.stored[:])
         return np.array(whole.reshape(self.shape), dtype=dtype, copy=copy)
 
     def take(self, rows: Any) -> np.ndarray:
@@ -167,7 +167,7 @@ class Cloud:
                 checks.require_finite(np.reshape(block, (len(rows), -1)), rows, self.columns)
 
     @property
-    def _store(self) -> Any:
+    def stored(self) -> Any:
         """The points, to be read now. Reading a mapped file that has shrunk would end Python."""
         require_unchanged(self.points, self._stamp)
         return self.points
@@ -176,16 +176,16 @@ class Cloud:
         """Every row as it is stored, in blocks of bounded size."""
         step = max(1, _CHUNK_BYTES // (8 * self.shape[1]))
         for start in range(0, len(self), step):
-            yield range(start, stop := min(start + step, len(self))), self._store[start:stop]
+            yield range(start, stop := min(start + step, len(self))), self.stored[start:stop]
 
     def _fetch(self, rows: np.ndarray) -> Any:
         if isinstance(self.points, np.ndarray) or not self.on_disk:
-            return self._store[rows]
+            return self.stored[rows]
         if not rows.size:
-            return self._store[:0]
+            return self.stored[:0]
         # Stores want increasing rows, and then decompress each of their chunks only once.
         distinct, inverse = np.unique(rows, return_inverse=True)
-        block = self._store[distinct]
+        block = self.stored[distinct]
         return (block.tocsr() if self.is_sparse else np.asarray(block))[inverse]
 
     def _dense(self, block: Any, rows: Any) -> np.ndarray:
@@ -198,12 +198,12 @@ class Cloud:
         if self.network:
             return self.points.block(a, b)
         if isinstance(self.points, np.ndarray):
-            return np.asarray(self._store[np.ix_(a, b)], dtype=np.float64)
+            return np.asarray(self.stored[np.ix_(a, b)], dtype=np.float64)
         pieces = np.array_split(a, 1 + 8 * len(a) * len(self) // _CHUNK_BYTES)
         return np.vstack([self._fetch(piece).take(b, axis=1) for piece in pieces], dtype=np.float64)
 
     def _corner(self) -> np.ndarray:
-        return np.asarray(np.asarray(self._store[:64])[:, :64], dtype=np.float64)
+        return np.asarray(np.asarray(self.stored[:64])[:, :64], dtype=np.float64)
 
     def _slack(self) -> float:
         return checks.rounding_slack(self._corner(), self.points.dtype)

@@ -62,9 +62,10 @@ def stack(clouds: Any, sample_size: int | None, seed: int) -> Frames:
     return Frames(Cloud(points), _runs(given), given, list(named))
 
 
-def split(X: Any, by: Any, n_frames: int | None, sample_size: int | None, seed: int) -> Frames:
+def split(
+    cloud: Cloud, by: Any, n_frames: int | None, sample_size: int | None, seed: int
+) -> Frames:
     """One cloud's rows, grouped by a label, a coordinate or a value per row."""
-    cloud = as_cloud(X, precomputed=None)
     values, column = _values(cloud, by)
     groups, names = _groups(values, n_frames)
     groups = _thinned(groups, sample_size, seed)

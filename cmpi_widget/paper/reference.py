@@ -22,7 +22,7 @@ from cmpi_widget.core.options import Options, documents_options, fewest_points
 from cmpi_widget.core.record import Scored
 from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.sampling import samples_of
-from cmpi_widget.files.intake import as_data
+from cmpi_widget.files.intake import as_data, metric_for
 from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.homology.degrees import in_degree
@@ -133,6 +133,7 @@ class ReferenceRun:
 
     def __init__(self, X: Any, options: Options, cancel: Event | None = None) -> None:
         cloud, degree = as_data(X, options.metric), options.degree
+        options = replace(options, metric=metric_for(cloud, options.metric))
         if options.checkpoint is not None:
             raise ValueError("The reference method has no pairs to resume from. Drop checkpoint.")
         whole_number(f"The number of rows in degree {degree}", len(cloud), fewest_points(degree))

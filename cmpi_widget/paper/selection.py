@@ -16,7 +16,7 @@ from cmpi_widget.analysis.stopping import Stop, sweep
 from cmpi_widget.checks import whole_number
 from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options, fewest_points
 from cmpi_widget.figures.image import Image
-from cmpi_widget.files.intake import as_data
+from cmpi_widget.files.intake import as_data, metric_for
 from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.paper.comparison import compare
@@ -143,7 +143,8 @@ def selection_steps(
 ) -> Iterator[Progress]:
     if method not in METHODS:
         raise ValueError(f'method must be "cmpi" or "reference"; got {method!r}.')
-    cloud, options = as_data(X, options.metric), replace(options, samples=None)
+    cloud = as_data(X, options.metric)
+    options = replace(options, samples=None, metric=metric_for(cloud, options.metric))
     if sizes is not None:
         if np.ndim(sizes) != 1 or not len(sizes):
             raise ValueError(f"sizes must be a list of sample sizes; got {sizes!r}.")

@@ -21,6 +21,7 @@ from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import MAX_SAMPLE_SIZE, Options, documents_options, fewest_points
 from cmpi_widget.core.sampled import Sampled, copy_of
 from cmpi_widget.core.tiles import match_tile, summarise_samples
+from cmpi_widget.files.intake import as_cloud, metric_for
 from cmpi_widget.formatting import measured_table
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Metric, Space
@@ -156,6 +157,7 @@ def track_steps(
     cancel: Event | None = None,
 ) -> Iterator[Progress]:
     frames, degree = _frames(clouds, options, by, n_frames, sample_size), options.degree
+    options = replace(options, metric=metric_for(frames.cloud, options.metric))
     if sample_size is None:
         options = yield from _with_preparation(frames, options, cancel)
     space, count = space_of(frames.cloud, options), len(frames.rows)
@@ -211,7 +213,8 @@ def _frames(
         sample_size = whole_number("sample_size", sample_size, 1)
     if by is not None:
         n_frames = None if n_frames is None else whole_number("n_frames", n_frames, 2)
-        frames = split(clouds, by, n_frames, sample_size, options.seed)
+        cloud = as_cloud(clouds, precomputed=options.metric == "precomputed" or None)
+        frames = split(cloud, by, n_frames, sample_size, options.seed)
     elif n_frames is not None or options.metric == "precomputed":
         raise ValueError(
             'n_frames and metric="precomputed" are for one cloud or matrix that holds the rows of '

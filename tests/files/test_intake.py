@@ -107,7 +107,7 @@ def test_a_large_file_that_changes_is_not_read(suffix, later, tmp_path, all_file
     cloud = cw.read(path := saved(tmp_path / f"x{suffix}", X))
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(cloud)).take([39]), X[[39]])
     os.utime(saved(path, later), ns=(0, 0))  # a clock may not tick between two writes
-    for use in (np.asarray, as_cloud, lambda c: c.take([39]), *cloud.arrays.values()):
+    for use in (np.asarray, cw.cmpi, lambda c: c.take([39]), *cloud.arrays.values()):
         with pytest.raises(ValueError, match="has changed since it was read"):
             use() if use in cloud.arrays.values() else use(cloud)
 
@@ -174,7 +174,7 @@ ENTRIES = {
         cw.select_sample_size(data, sizes=[30], **QUICK, **more).results[30].features["death"]
     ),
     "barcode": cw.barcode,
-    "track": lambda data, **more: cw.track(data, by=np.arange(40) % 2, n_jobs=1, **more).table[
+    "track": lambda data, **more: cw.track(data, by=np.arange(40) % 2, n_jobs=1, **more).bars[
         "death"
     ],
 }
@@ -207,3 +207,8 @@ def test_the_command_reads_as_read_does(name, data, flags, tmp_path, capsys, exp
     assert main(["run", str(saved(tmp_path / name, data)), *flags, *quick]) == 0
     features = json.loads(capsys.readouterr().out)["features"]
     assert features[0]["death"] == pytest.approx(expected["cmpi"][0])
+
+
+def test_the_command_names_its_own_flag_for_gaps(tmp_path, capsys):
+    assert main(["run", str(saved(tmp_path / "x.csv", GAPPY))]) == 1
+    assert "--missing drop" in capsys.readouterr().err
