@@ -23,7 +23,7 @@ def digest(arrays: Iterable[np.ndarray]) -> str:
 
 def values_digest(cloud: Cloud) -> str:
     """Of all the values in memory, or of a few rows of those that lie elsewhere."""
-    points = cloud.points
+    points = cloud.stored
     if cloud.on_disk or not (cloud.is_sparse or isinstance(points, np.ndarray)):
         rows = (points[i : i + 1] for i in range(0, len(cloud), len(cloud) // _ROWS_ON_DISK + 1))
         return digest(row.toarray() if cloud.is_sparse else np.asarray(row) for row in rows)

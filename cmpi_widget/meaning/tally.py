@@ -91,7 +91,7 @@ def _sparse_blocks(cloud: Cloud) -> Iterator[tuple[slice, Any]]:
     step = max(1, _BLOCK_ENTRIES // row_entries(cloud))
     for start in range(0, len(cloud), step):
         rows = slice(start, min(start + step, len(cloud)))
-        block = cloud.points[rows]
+        block = cloud.stored[rows]
         if not cloud.is_sparse:
             block = np.reshape(block, (rows.stop - start, -1)).astype(float)
         block = csr_array(block)
