@@ -22,9 +22,22 @@ if TYPE_CHECKING:
 
 @workers.interruptible()
 def barcode(X: Any, *, degree: int = 1, metric: Metric = "euclidean") -> np.ndarray:
-    """The (k, 2) births and deaths of X's Rips filtration over Z/2, in edge lengths.
+    """The bars of X's Rips filtration over Z/2, in edge lengths.
 
-    As in Ripser, bars of zero length are left out, and degree 0 ends with the infinite bar.
+    Parameters
+    ----------
+    X : array-like, DataFrame, sparse matrix, AnnData or path
+        A row per point.
+    degree : int, default 1
+        0 for clusters, 1 for loops, 2 for voids.
+    metric : str or callable, default "euclidean"
+        As in `cmpi`.
+
+    Returns
+    -------
+    ndarray of shape (k, 2)
+        Births and deaths. As in Ripser, bars of zero length are left out, and degree 0 ends with
+        the infinite bar.
     """
     space = as_space(X, metric=metric)
     return filtration_bars(whole_matrix(space, check_degree(degree)), degree)
@@ -34,7 +47,24 @@ def barcode(X: Any, *, degree: int = 1, metric: Metric = "euclidean") -> np.ndar
 def image_barcode(
     X: Any, rows: Any, *, degree: int = 1, metric: Metric = "euclidean"
 ) -> np.ndarray:
-    """The (k, 2) image barcode of X[rows] in X: the subset's bars, as long as they last in X."""
+    """The image barcode of X[rows] in X: the subset's bars, as long as they last in X.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, sparse matrix, AnnData or path
+        A row per point.
+    rows : array of int
+        The subset's row numbers.
+    degree : int, default 1
+        0 for clusters, 1 for loops, 2 for voids.
+    metric : str or callable, default "euclidean"
+        As in `cmpi`.
+
+    Returns
+    -------
+    ndarray of shape (k, 2)
+        Births and deaths.
+    """
     space, degree = as_space(X, metric=metric), check_degree(degree)
     rows = np.unique(check_rows("rows", rows, len(space)))
     matrix = whole_matrix(space, degree)
@@ -56,7 +86,24 @@ def match(
 ) -> "pd.DataFrame":
     """The bars of X[rows_a] and X[rows_b] whose images in their union die together.
 
-    A row per match of positive affinity, the strongest first.
+    Parameters
+    ----------
+    X : array-like, DataFrame, sparse matrix, AnnData or path
+        A row per point.
+    rows_a, rows_b : array of int
+        The two samples' row numbers.
+    degree : int, default 1
+        0 for clusters, 1 for loops, 2 for voids.
+    metric : str or callable, default "euclidean"
+        As in `cmpi`.
+    affinity : "A", "B", "C" or "D", default "A"
+        How a match is scored.
+
+    Returns
+    -------
+    DataFrame
+        A row per match of positive affinity, the strongest first: the birth and death of each
+        bar, their `image_death` and the `affinity`.
     """
     import pandas as pd
 

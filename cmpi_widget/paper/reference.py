@@ -59,7 +59,18 @@ class Reference(Face[ReferenceRecord]):
         return self.record.summary.bars[self.record.order]
 
     def cycle(self, k: int) -> np.ndarray:
-        """Feature k in the data: an (m, degree + 1) array of simplices, as row numbers of X."""
+        """Where a feature lies in the data.
+
+        Parameters
+        ----------
+        k : int
+            The feature's number in `features`.
+
+        Returns
+        -------
+        ndarray of shape (m, degree + 1)
+            Simplices, as row numbers of X.
+        """
         record = self.record
         bar = record.order[[record.check_feature(k)]]
         matrix = record.sampled.square(0)

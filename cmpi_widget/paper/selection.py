@@ -36,11 +36,23 @@ CRITERIA = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
-    """A sweep of sample sizes, and where the paper's rule stops it."""
+    """A sweep of sample sizes, and where the paper's rule stops it.
 
-    results: dict[int, Any]  # by sample size
-    images: dict[int, Image]  # theirs, on the grid where they were judged
-    sample_size: int  # the last before a criterion fired, or else the last of all
+    Attributes
+    ----------
+    results : dict
+        The result at each sample size.
+    images : dict
+        Their images, on the grid where they were judged.
+    sample_size : int
+        The last before a criterion fired, or else the last of all.
+    criterion, fired_at : int or None
+        Which criterion fired, and at what size.
+    """
+
+    results: dict[int, Any]
+    images: dict[int, Image]
+    sample_size: int
     criterion: int | None
     fired_at: int | None
 
@@ -51,6 +63,7 @@ class Selection:
 
     @property
     def reason(self) -> str:
+        """The size chosen and why, in a sentence."""
         if self.criterion is None:
             return f"s = {self.sample_size}, the largest size tried: neither criterion fired."
         return (

@@ -40,10 +40,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tracks:
-    """What `track` found. Every finite bar of every frame lies on exactly one track."""
+    """What `track` found. Every finite bar of every frame lies on exactly one track.
 
-    # A row per bar, by track and frame: track, frame, bar (its row in that frame's barcode), birth,
-    # death, persistence, and the affinity to the track's bar in the frame before, or NaN.
+    Attributes
+    ----------
+    bars : DataFrame
+        A row per bar, by `track` and `frame`: `bar` (its row in that frame's barcode), `birth`,
+        `death`, `persistence`, and the `affinity` to the track's bar in the frame before, or NaN.
+    degree : int
+        0 for clusters, 1 for loops, 2 for voids.
+    """
+
     bars: pd.DataFrame
     degree: int
     frames: Frames
@@ -73,7 +80,18 @@ class Tracks:
         )
 
     def cycle(self, track: int, frame: int) -> np.ndarray:
-        """A track's cycle in one frame: (m, degree + 1) row numbers of the data it came from."""
+        """Where a track lies in one frame.
+
+        Parameters
+        ----------
+        track, frame : int
+            Their numbers in `bars`.
+
+        Returns
+        -------
+        ndarray of shape (m, degree + 1)
+            Simplices, as row numbers of the data that the frame came from.
+        """
         if self.bars.empty:
             raise ValueError("No frame has a feature.")
         track = whole_number("A track's number", track, 0, len(self.features) - 1)

@@ -79,10 +79,35 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> "CMPITransformer":
+        """Choose a grid that holds the features of these clouds.
+
+        Parameters
+        ----------
+        X : list of clouds
+            Each as `cmpi` takes it.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """As `fit` and then `transform`, but each cloud is analysed once.
+
+        Parameters
+        ----------
+        X : list of clouds
+            Each as `cmpi` takes it.
+        y : ignored
+
+        Returns
+        -------
+        ndarray of shape (n_clouds, resolution ** 2)
+            Each cloud's pixels, the lowest persistence first.
+        """
         sigma, resolution, extent = check_grid(self.sigma, self.resolution, self.extent)
         images = finish(self._steps(X, fitting=True), progress=False)
         self.sigma_, around = common_frame(images, sigma)
@@ -90,11 +115,23 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         return self._vectors(images)
 
     def transform(self, X: Any) -> np.ndarray:
-        """A row of resolution² pixels for each cloud, the lowest persistence first."""
+        """The clouds' images on the fitted grid.
+
+        Parameters
+        ----------
+        X : list of clouds
+            Each as `cmpi` takes it.
+
+        Returns
+        -------
+        ndarray of shape (n_clouds, resolution ** 2)
+            Each cloud's pixels, the lowest persistence first.
+        """
         check_is_fitted(self)
         return self._vectors(finish(self._steps(X), progress=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """A name for each pixel, such as "persistence3_birth0"."""
         check_is_fitted(self)
         pixels = np.ndindex(self.resolution_, self.resolution_)
         return np.array([f"persistence{row}_birth{column}" for row, column in pixels], object)

@@ -121,19 +121,36 @@ class Explorer(Dashboard):
 
     @property
     def code(self) -> str:
-        """The line of Python that reproduces `result`."""
+        """The line of Python that gives `result`. What has no name is a `<placeholder>`."""
         return self.model.code
 
     def update(self, **options: Any) -> None:
-        """Change options of `cmpi`, as the controls do. Returns at once."""
+        """Change options, as the controls do, and return at once.
+
+        Parameters
+        ----------
+        **options
+            Those of `cmpi`. A bad one raises here, and changes nothing.
+        """
         self.model.update(**options)
 
     def cancel(self) -> None:
-        """Stop computing, and keep the last finished result."""
+        """Stop computing, and return to the last finished result and its options."""
         self.runner.cancel()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Block until the work is done or has failed. False if time ran out."""
+        """Block until the work is done or has failed.
+
+        Parameters
+        ----------
+        timeout : float, optional
+            The most seconds to wait for each part of the work.
+
+        Returns
+        -------
+        bool
+            False if time ran out.
+        """
         return self.model.wait(timeout) and super().wait(timeout)
 
     def export(self, path: str | os.PathLike, *, labels: Any = ()) -> None:

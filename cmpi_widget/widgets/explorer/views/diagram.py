@@ -16,7 +16,12 @@ _ALL = -1
 
 
 class DiagramView(Card):
-    """Click a dot or a bar to select its feature."""
+    """The samples' bars, as a diagram or a barcode. Click one to select its feature.
+
+    Parameters
+    ----------
+    model : Model
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model

@@ -8,6 +8,8 @@ from cmpi_widget.widgets.kit.panels import Panel, box
 
 
 class FeaturesPanel(Panel):
+    """The Features tab."""
+
     def __init__(self, model: Model) -> None:
         self.table, self.diagram, self.graph = (
             TableView(model),

@@ -39,7 +39,14 @@ def _rings(features: int) -> tuple[np.ndarray, float]:
 
 
 class GraphView(Card):
-    """Click a feature to select it, and again to open it. Click a member to see its sample."""
+    """The cross-matched graph, with a ring for each leading feature.
+
+    Click a feature to select it, and again to open it. Click a member to see its sample.
+
+    Parameters
+    ----------
+    model : Model
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model

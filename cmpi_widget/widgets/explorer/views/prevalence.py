@@ -10,7 +10,12 @@ from cmpi_widget.widgets.kit.plots import INK, Plot
 
 
 class RankingView(Card):
-    """A stem for each leading feature. Click one to select it."""
+    """A stem for each leading feature. Click one to select it.
+
+    Parameters
+    ----------
+    model : Model
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -41,7 +46,12 @@ class RankingView(Card):
 
 
 class SweepView(Card):
-    """Each feature's prevalence at the sample sizes tried. Click a dot to select its feature."""
+    """Each feature's prevalence at the sample sizes tried. Click a dot to select its feature.
+
+    Parameters
+    ----------
+    model : Model
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -81,5 +91,7 @@ class SweepView(Card):
 
 
 class PrevalencePanel(Panel):
+    """The Prevalence tab."""
+
     def __init__(self, model: Model) -> None:
         super().__init__(row(RankingView(model), SweepView(model)))
