@@ -11,6 +11,7 @@ import numpy as np
 from cmpi_widget.files import text
 from cmpi_widget.files.choices import Choices, positions
 from cmpi_widget.files.read import read_with
+from cmpi_widget.formatting import label_text
 from cmpi_widget.geometry.cloud import Cloud
 
 _ROWS = 8
@@ -42,9 +43,8 @@ def preview(source: Any, **options: Any) -> Preview:
         count = len(table.columns)
         unique = table.names and len({*table.names}) == count
         shown.names = [(unique and table.names[j]) or j for j in range(count)]
-        shown.rows = [
-            list(map(str, row)) for row in zip(*(c[:_ROWS] for c in table.columns), strict=True)
-        ]
+        cells = (_texts(column[:_ROWS]) for column in table.columns)
+        shown.rows = list(map(list, zip(*cells, strict=True)))
         if table.coordinates is not None:
             kept, ignored = set(table.coordinates), positions(choices.ignore, table.names, count)
             shown.roles = [
@@ -69,3 +69,8 @@ def preview(source: Any, **options: Any) -> Preview:
             lines = text.head_lines(text.load_text(Path(source).expanduser(), choices.encoding))
             shown.rows = [[line[:400].decode(errors="replace").rstrip()] for line in lines[:_ROWS]]
     return shown
+
+
+def _texts(cells: Any) -> list[str]:
+    """Whole numbers were parsed as floats, and are shown as the file has them."""
+    return [label_text(cell) if isinstance(cell, float) else str(cell) for cell in cells]

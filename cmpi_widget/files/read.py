@@ -36,7 +36,11 @@ _CONTAINERS = {
 }
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TRIANGLES = (".lower_distance_matrix", ".upper_distance_matrix")
-_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xyz", ".off", ".distance_matrix", *_TRIANGLES)
+_EDGES = (".edgelist", ".edges")
+_TEXT = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".xvg", ".xyz", ".off", ".obj", ".pts", ".pdb"),
+    *(".dist", ".distance_matrix", *_TRIANGLES, *_EDGES),
+)
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 SUFFIXES = (
     *(".npy", ".parquet", ".pq", ".feather", ".mtx", ".mtx.gz", *_CONTAINERS, *_WORKBOOKS, *_TEXT),
@@ -173,8 +177,12 @@ def _open(path: Path, choices: Choices) -> Any:
         return containers.read_mtx(path, choices)
     from cmpi_widget.files.text import read_text
 
-    if choices.network and (edges := edges_in_text(path, choices)):
-        return edges
+    if inner in _EDGES and choices.network is None and choices.distances is None:
+        choices.network = True
+    if choices.network:
+        choices.encoding = choices.encoding or "utf-8"
+        if edges := edges_in_text(path, choices):
+            return edges
     header, content = choices.header, read_text(path, inner, choices)
     if not is_edge_table(content, choices):
         return content

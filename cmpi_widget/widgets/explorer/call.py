@@ -60,6 +60,7 @@ def explore(
     encoding: str | None = None,
     missing: str = "refuse",
     distances: bool | None = None,
+    network: bool | None = None,
 ) -> None:
     """Explore a point cloud in a live widget. Returns at once, and computes in the background.
 
@@ -95,6 +96,8 @@ def explore(
         Whether a missing coordinate is an error, or its row is left out.
     distances : bool, optional
         Whether the numbers are distances between points, or their coordinates.
+    network : bool, optional
+        Whether this is an edge list or an adjacency matrix.
 
     Returns
     -------

@@ -35,7 +35,7 @@ from cmpi_widget.workers import Progress
 
 ANGLE = ("angle",)  # as `colour_by`; a tuple, so that no label's name can equal it
 _STOPPED = ("cancelled", "failed")
-_KINDS, _OF_A_KIND = ("key", "distances", "edges"), ("precomputed", "shortest_path")
+_KINDS, _OF_A_KIND = ("key", "distances", "network"), ("precomputed", "shortest_path")
 # Options that belong to one data set, and their values for the next.
 _OF_THE_DATA: dict[str, Any] = {
     "samples": None,

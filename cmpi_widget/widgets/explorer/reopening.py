@@ -22,4 +22,4 @@ def _shows(explorer: Explorer, file: str) -> bool:
     source = explorer.model.source
     if source is None or source.path != Path(file).absolute():
         return False
-    return not source.outdated and explorer.error is None
+    return not source.outdated and (explorer.error is None or explorer.result is not None)

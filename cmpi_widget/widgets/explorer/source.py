@@ -116,8 +116,10 @@ class Source:
             self.result, n_rows = data, data.n_rows
             cloud = None if data.record.filtration is None else data.record.filtration.cloud
         else:
-            tabular = (is_table(data) or is_anndata(data)) and options.metric != "shortest_path"
-            if self.path or self.reading or tabular:
+            edges = options.metric == "shortest_path"
+            if edges and (self.path or self.reading) and "distances" not in self.reading:
+                self.reading = {"network": True} | self.reading
+            if self.path or self.reading or ((is_table(data) or is_anndata(data)) and not edges):
                 data = self._read(data)
             cloud = as_data(data, options.metric)
             if options.metric == "precomputed" and not cloud.network:

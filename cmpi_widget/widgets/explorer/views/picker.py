@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import ipywidgets as ipw
 
 from cmpi_widget import datasets
+from cmpi_widget.files.networks import is_graph
 from cmpi_widget.files.read import SUFFIXES
+from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.code import notebook_variables
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.source import Source
@@ -48,7 +50,7 @@ EXAMPLES = {
     "Sphere": Example("sphere", "One void and no loop, so Find is set to voids.", degree=2),
     "Three clusters": Example("clusters", "No loop, so Find is set to clusters.", degree=0),
 }
-_MOST_FILES = 200
+_MOST_FILES, _SHORTEST_SIGNAL = 200, 20
 _QUOTES = "\"'“”‘’"
 
 
@@ -60,7 +62,7 @@ class DataPicker(Panel):
         self._held: Any = None  # the value of the chosen variable when it was opened
         example = ipw.Dropdown(description="Example", tooltip="A cloud whose shape is known")
         variable = ipw.Dropdown(
-            description="Variable", tooltip="An array or table of this notebook, a row per point"
+            description="Variable", tooltip="An array, table, signal or graph of this notebook"
         )
         path = ipw.Combobox(
             description="File",
@@ -104,9 +106,9 @@ class DataPicker(Panel):
 
     def _list_choices(self) -> None:
         arrays = {
-            f"{name} ({'×'.join(map(str, shape))})": name
+            f"{name} ({size})": name
             for name, value in notebook_variables().items()
-            if len(shape := _shape(value)) >= 2
+            if (size := _size(value))
         }
         chosen = self.variable.widget.value
         self.variable.set(chosen if chosen in arrays.values() else None, options=arrays)
@@ -132,10 +134,10 @@ class DataPicker(Panel):
                 other.set("" if other is self.file else None)
         self._about.value = escape(example.about) if example else ""
         show(self._about, example is not None)
-        if not (self._lent or (model.source is not None and model.source.is_saved_result)):
+        if not (self._lent or (model.source is not None and model.source.result is not None)):
             self._degree = model.options.degree
         self._lent = example is not None
-        if isinstance(data, Source) and data.is_saved_result:
+        if isinstance(data, Result) or (isinstance(data, Source) and data.is_saved_result):
             model.open(data)
         else:
             model.open(data, degree=example.degree if example else self._degree)
@@ -164,7 +166,18 @@ class DataPicker(Panel):
             self._open(self.file, Source.of(path))
 
 
-def _shape(value: Any) -> tuple[int, ...]:
-    """The shape of an array or table, without touching objects whose type has none."""
+def _size(value: Any) -> str:
+    """How large a variable is, or "" if it is no data. Other objects are not touched."""
+    if isinstance(value, Result):
+        return "a result"
+    if is_graph(type(value)):
+        return f"{len(value)} vertices"
     shape = getattr(value, "shape", ()) if hasattr(type(value), "shape") else ()
-    return shape if isinstance(shape, tuple) else ()
+    if not isinstance(shape, tuple) or (len(shape) == 1 and not _is_signal(value)):
+        return ""
+    return "×".join(map(str, shape))
+
+
+def _is_signal(value: Any) -> bool:
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    return kind in ("i", "u", "f") and value.shape[0] >= _SHORTEST_SIGNAL

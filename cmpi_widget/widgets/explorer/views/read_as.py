@@ -31,6 +31,12 @@ _ENCODINGS = {
     "Japanese": "cp932",
     "Korean": "cp949",
 }
+# One menu sets two options.
+_KINDS = {
+    "points": {"distances": False},
+    "distances": {"distances": True},
+    "a network": {"network": True},
+}
 # The options of `read` that are menus: each one's label, and its values by name.
 MENUS: dict[str, tuple[str, dict[str, Any]]] = {
     "key": ("Array in the file", {}),
@@ -39,13 +45,14 @@ MENUS: dict[str, tuple[str, dict[str, Any]]] = {
     "decimal": ("Decimal mark", {"point: 1.5": ".", "comma: 1,5": ","}),
     "encoding": ("Encoding", _ENCODINGS),
     "missing": ("Missing cells", {"refuse": "refuse", "drop their rows": "drop"}),
-    "distances": ("Points or distances", {"points": False, "distances": True}),
+    "distances": ("Points or distances", {kind: kind for kind in _KINDS}),
 }
 _BY_COLUMN = ("columns", "labels", "ignore")
 # What a choice makes meaningless, because the columns are others afterwards.
 _UNDOES = {
-    "key": (*_BY_COLUMN, "transpose", "header", "distances"),
-    **dict.fromkeys(("transpose", "header", "encoding", "distances"), _BY_COLUMN),
+    "key": (*_BY_COLUMN, "transpose", "header", "distances", "network"),
+    "distances": (*_BY_COLUMN, "distances", "network"),
+    **dict.fromkeys(("transpose", "header", "encoding"), _BY_COLUMN),
 }
 _LISTS = {"label": "labels", "ignored": "ignore"}  # the option that gives a column each role
 _PAGE = 10  # columns on screen at a time
@@ -87,7 +94,10 @@ class ReadAs(Panel):
             self._draw()
         show(self.toggle, self._preview is not None)
         refused = self._model.runner.status.state == "failed" and self._model.shown is None
-        if preview is not None and not self._offered and (preview.doubts or refused):
+        # A file that is missing, or of a format that is not read, leaves nothing to choose.
+        if source is None or preview is None or not _has_choices(source, preview):
+            return
+        if not self._offered and (preview.doubts or refused):
             self.toggle.value = self._offered = True
 
     def _is_reading(self, preview: Preview | None) -> bool:
@@ -129,7 +139,15 @@ class Form(Card):
         )
         self.reset = button("Reset", partial(model.reread, {}), "Let the reader choose again")
         self._doubts = ipw.HTML()
-        menus = toolbar(*(styled(menu.widget, "cmpi-wide") for menu in self.menus.values()))
+        ends = ipw.Text(
+            description="Ends and length",
+            placeholder="from, to, km",
+            tooltip="An edge list's columns, by name or position from 0. The length is optional",
+            continuous_update=False,
+        )
+        self.ends = Control(ends, self._name_ends)
+        controls = *self.menus.values(), self.ends
+        menus = toolbar(*(styled(control.widget, "cmpi-wide") for control in controls))
         body = Panel(self._doubts, menus, box("cmpi-preview", *self._columns))
         super().__init__("Read as", body, self.page.widget, self.reset, classes="cmpi-read-as")
 
@@ -144,8 +162,11 @@ class Form(Card):
         self._doubts.value = "".join(doubt.format(escape(words)) for words in preview.doubts)
         show(self._doubts, bool(preview.doubts))
         self.reset.disabled = not source.reading
+        made = preview.choices | source.reading | {"distances": _kind(preview)}
         for name in MENUS:
-            self._draw_menu(name, source.reading.get(name, preview.choices.get(name)))
+            self._draw_menu(name, made.get(name))
+        self.ends.set(", ".join(map(str, source.reading.get("columns") or ())))
+        show(self.ends.widget, _kind(preview) == "a network")
         width = max(map(len, preview.rows), default=0)
         pages = {
             f"columns {first + 1}–{min(first + _PAGE, width)}": first
@@ -155,7 +176,8 @@ class Form(Card):
         self.page.set(kept if kept in pages.values() else 0 if pages else None, options=pages)
         show(self.page.widget, len(pages) > 1)
         self._draw_columns()
-        self.say("The first rows. Coordinates place a point; labels only colour it." * bool(width))
+        roles = " Coordinates place a point; labels only colour it." * _has_roles(preview)
+        self.say(f"The first rows.{roles}" if width else "")
 
     def _draw_menu(self, name: str, value: Any) -> None:
         preview, values = self._preview, dict(MENUS[name][1])
@@ -180,16 +202,17 @@ class Form(Card):
             named = column < len(preview.names)
             name = preview.names[column] if named else ""
             title = name if isinstance(name, str) else f"column {column + 1}"
-            role = self._role(column) if named else None
+            role = self._role(column) if named and _has_roles(preview) else None
             options = ("coordinate", *_LISTS)
             self.roles[slot].set(role, options=options, tooltip=f"The role of {title}")
-            show(self.roles[slot].widget, named)
+            show(self.roles[slot].widget, named and _has_roles(preview))
             cells = "".join(
                 f"<tr><td>{escape(row[column]) if column < len(row) else ''}</td></tr>"
                 for row in preview.rows
             )
+            kind = (role or "label") if named else "raw"
             head = f"<tr><th>{escape(title)}</th></tr>" * named
-            self._cells[slot].value = f'<table class="cmpi-{role or "raw"}">{head}{cells}</table>'
+            self._cells[slot].value = f'<table class="cmpi-{kind}">{head}{cells}</table>'
 
     @property
     def _reading(self) -> dict[str, Any]:
@@ -201,14 +224,20 @@ class Form(Card):
         for role, option in _LISTS.items():
             if name in reading.get(option, ()):
                 return role
-        if name in reading.get("columns", ()):
+        if name in (reading.get("columns") or ()):
             return "coordinate"
         return self._preview.roles[column] if self._preview.roles else None
 
     def _choose(self, name: str, words: str) -> None:
         undone = _UNDOES.get(name, ())
         reading = {option: value for option, value in self._reading.items() if option not in undone}
-        self._model.reread(reading | {name: self._values[name][words]})
+        value = self._values[name][words]
+        self._model.reread(reading | (_KINDS[value] if name == "distances" else {name: value}))
+
+    def _name_ends(self, typed: str) -> None:
+        reading = {name: value for name, value in self._reading.items() if name != "columns"}
+        names = [name.strip() for name in typed.split(",") if name.strip()]
+        self._model.reread(reading | ({"columns": names} if names else {}))
 
     def _cast(self, slot: int, role: str) -> None:
         """Give a column a role, naming as few columns as will do."""
@@ -227,10 +256,32 @@ class Form(Card):
         self._model.reread(reading)
 
 
+def _has_choices(source: Source, preview: Preview) -> bool:
+    return bool(preview.rows or preview.keys or source.reading or "encoding" in preview.choices)
+
+
+def _kind(preview: Preview) -> str | None:
+    """What the data was taken for, as far as the reader got."""
+    cloud, choices = preview.cloud, preview.choices
+    if choices.get("network"):
+        return "a network"
+    distances = choices.get("distances") if cloud is None else cloud.is_distance_matrix
+    return None if distances is None else "distances" if distances else "points"
+
+
+def _has_roles(preview: Preview) -> bool:
+    """Of distances, only a refused table may still need a column set aside."""
+    kind = _kind(preview)
+    refused = preview.cloud is None
+    return bool(preview.names) and kind != "a network" and (kind != "distances" or refused)
+
+
 def _applies(name: str, value: Any, preview: Preview) -> bool:
     """Whether the format has this option. A refusal may come before the reader has decided it."""
+    if name == "key" or value is not None:
+        return name in ("key", "header", "encoding", "distances") or _kind(preview) != "a network"
+    if name == "header" and _kind(preview) == "a network":
+        return "encoding" in preview.choices
     if name in ("header", "decimal"):
-        return value is not None or "encoding" in preview.choices or "header" in preview.choices
-    if name == "encoding":
-        return value is not None
-    return name == "key" or bool(preview.rows) or preview.cloud is not None or not preview.keys
+        return preview.cloud is None and bool(preview.choices.keys() & {"encoding", "header"})
+    return name != "encoding" and bool(preview.rows) and preview.cloud is None
