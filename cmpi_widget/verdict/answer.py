@@ -3,8 +3,7 @@
 from cmpi_widget.checks import name_list
 from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.preparation import preparation_sentence
-
-FEATURE_NOUNS = ("cluster", "loop", "void")
+from cmpi_widget.verdict.remarks import FEATURE_NOUNS
 
 
 def answer(record: Record) -> str:
@@ -16,6 +15,8 @@ def answer(record: Record) -> str:
 def _count(record: Record) -> str:
     betti, verdict, noun = record.betti, record.verdict, FEATURE_NOUNS[record.degree]
     count = f"{betti or 'no'} {noun}{'' if betti == 1 else 's'}"
+    if verdict.conclusive and not betti and (verdict.gaps or verdict.excursions):
+        return f"The data has no {'closed ' * bool(verdict.gaps)}{noun}."
     if verdict.conclusive and not betti:
         return f"No {noun} stands out from the noise."
     if verdict.conclusive:

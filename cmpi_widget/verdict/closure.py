@@ -1,0 +1,129 @@
+"""Closed or bridged: whether the rows go all the way round a feature, in steps of their own.
+
+Each place of the pool belongs to the cell of the sample's point that is the shortest walk away. An
+edge of the sample can be walked if steps join its cells. The sample's edges are then sorted anew,
+those that can be walked first, and the feature is closed if it is born among them.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cmpi_widget.core.record import Record
+from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.verdict import constants as c
+from cmpi_widget.verdict.pool import Pool
+
+_VOTERS = 3
+_SURELY_CLOSED, _CLOSED, _BRIDGED, _SURELY_BRIDGED = range(4)
+_DETOUR = 6  # a cell reaches over an empty step only if there is no other way
+_PATH_STEPS = 64
+
+
+class Closure(NamedTuple):
+    gaps: list[list[int]]  # pairs of rows; a closed feature has none
+    sure: bool
+
+
+class _Cells(NamedTuple):
+    rows: np.ndarray
+    values: np.ndarray  # of the filtration
+    grades: np.ndarray  # for each edge, the first grade of closure at which it can be walked
+    places: np.ndarray  # for each row, the nearest place
+
+
+class Closures:
+    """Judges the `features` of a record by the same few samples, which show them best."""
+
+    def __init__(self, record: Record, pool: Pool, features: np.ndarray) -> None:
+        self._record, self._pool, graph = record, pool, record.graph
+        self._filtration = record.data("A verdict")
+        weights = graph.centrality * np.isin(graph.feature, features)
+        self._merit = np.bincount(graph.sample, weights, len(record.samples))
+        self._cells: dict[int, _Cells] = {}
+
+    def of(self, feature: int) -> Closure:
+        graph, votes = self._record.graph, []
+        members = graph.members(feature)
+        for vertex in members[np.argsort(-self._merit[graph.sample[members]])][:_VOTERS]:
+            votes.append(self._vote(graph.sample[vertex], graph.death[vertex]))
+            if len(votes) == 2 and votes[0][0] == votes[1][0]:
+                break
+        grade, gaps = sorted(votes)[(len(votes) - 1) // 2]
+        return Closure(gaps, grade in (_SURELY_CLOSED, _SURELY_BRIDGED))
+
+    def _vote(self, sample: int, death: float) -> tuple[int, list[list[int]]]:
+        if sample not in self._cells:
+            self._cells[sample] = self._cells_of(np.unique(self._record.samples[sample]))
+        cells, homology = self._cells[sample], in_degree(self._record.degree)
+        grades = cells.grades
+        death = cells.values.flat[np.abs(cells.values - death).argmin()]  # to the last digit
+        if self._lies_between_values(cells, death):
+            grades = np.where(cells.values > 0, _SURELY_BRIDGED, grades)
+        # Only the order below the death changes, so the feature still dies on the same edge.
+        unit = death / 2**_SURELY_BRIDGED / 2
+        order = unit * 2.0**grades * (1 + cells.values / death / 2)
+        values = np.where(cells.values < death, order, cells.values)
+        np.fill_diagonal(values, 0)
+        summary = homology.summarise(values)
+        # Of bars that die together, as on a lattice, the youngest stands for all.
+        bar = np.flatnonzero(summary.bars[:, 1] == death)[-1:]
+        birth_edge = np.argwhere(values == summary.bars[bar[0], 0])[:1]
+        grade = int(grades[*birth_edge[0]])
+        if grade <= _CLOSED:
+            return grade, []
+        if self._record.degree == 2:
+            return grade, cells.rows[birth_edge].tolist()
+        [cycle] = homology.representatives(values, summary, bar)
+        gaps = cycle[grades[*cycle.T] > _CLOSED]
+        width = cells.values[*birth_edge[0]]
+        if _has_many_groups(cells, cycle, width, death) or self._path_crosses(cells, width, death):
+            return _SURELY_CLOSED, []
+        return grade, cells.rows[gaps].tolist()
+
+    def _cells_of(self, rows: np.ndarray) -> _Cells:
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
+
+        degree, pool = self._record.degree, self._pool
+        limits = c.EMPTINESS[degree]
+        tails, heads, lengths, emptiness = (
+            column[pool.steps.emptiness <= limits[-1]] for column in pool.steps
+        )
+        places = self._filtration.space.between(rows, pool.places).argmin(axis=1)
+        seeds, seed_of = np.unique(places, return_inverse=True)
+        costs = lengths * np.maximum(emptiness / limits[0], 0.7) ** _DETOUR
+        web = csr_array((costs, (tails, heads)), shape=(len(pool.places),) * 2)
+        owner = dijkstra(web, False, seeds, return_predecessors=True, min_only=True)[2]
+        cell = np.where(owner < 0, len(seeds), seeds.searchsorted(owner))
+        grades = np.zeros((len(seeds),) * 2, int)
+        for limit in limits:
+            touching, within = np.eye(len(seeds) + 1, dtype=np.float32), emptiness <= limit
+            touching[cell[tails[within]], cell[heads[within]]] = 1
+            touching = (touching + touching.T)[:-1, :-1]
+            grades += np.linalg.matrix_power(touching, c.CELLS_PER_EDGE[degree]) == 0
+        return _Cells(rows, self._filtration.square(rows), grades[np.ix_(seed_of, seed_of)], places)
+
+    def _lies_between_values(self, cells: _Cells, death: float) -> bool:
+        """Whether the rows take a few values over and over, and the hole is the room between."""
+        pool = self._pool
+        repeated = np.median(pool.copies[cells.places]) > max(c.REPEATED * len(pool.rows), 2)
+        return bool(repeated and death <= c.LATTICE_CELL * pool.spacing)
+
+    def _path_crosses(self, cells: _Cells, width: float, death: float) -> bool:
+        """Whether the rows are a path that goes round in steps as wide as the gaps."""
+        space = self._filtration.space
+        rows = cells.rows[:: -(-len(cells.rows) // _PATH_STEPS)].clip(max=len(space) - 2)
+        usual, long = np.quantile(space.between(rows, rows + 1).diagonal(), [0.5, 0.9])
+        return bool(usual > width / 2 and long < (death if space.cloud.signal else death / 2))
+
+
+def _has_many_groups(cells: _Cells, cycle: np.ndarray, width: float, death: float) -> bool:
+    """Whether groups follow so closely that they are themselves the steps, as repeats would be."""
+    from scipy.sparse.csgraph import connected_components
+
+    groups = connected_components(cells.grades <= _CLOSED, directed=False)[1]
+    beside = cells.values[cycle[:, 0]].min(axis=0) <= width
+    return width <= c.NARROW_GAP * death and len(np.unique(groups[beside])) >= c.MANY_GROUPS

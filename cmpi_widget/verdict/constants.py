@@ -1,0 +1,63 @@
+"""Every tuned number of the verdict. docs/verdict.md gives the reasons.
+
+`python -m benchmarks.refit` fits those of `Rule` again, and shows what each term is worth.
+"""
+
+from typing import NamedTuple
+
+# Scores: a feature counts from the second, and one between the first and the last leaves doubt.
+DOUBTFUL, REAL, CERTAIN = 1.7, 2.2, 3.0
+
+
+class Rule(NamedTuple):
+    """The terms of the noise level. A weight of 0 removes its term."""
+
+    runners_up: float = 1.0
+    crowd: float = 1 / 3
+    flat_luck: float = 0.3
+    shared_rows: float = 0.7
+    few_pairs: float = 2.0
+    prior_bars: float = 2.0
+    far_parts: float = 0.01
+    seen_together: float = 0.2
+    within_pairs: float = 2.0
+    outshone: float = 0.5
+    rejoin: float = 1.0
+    voids: float = 0.5
+    fitted: float = 0.5
+    cluster_rest: float = 0.1
+    cluster_luck: float = 0.25
+    cluster_shared_rows: float = 0.55
+
+
+RULE = Rule()
+# By degree, the typical length of noise where it is longest: in a space of one dimension more.
+FLAT_LENGTH = {1: 0.15, 2: 0.07}
+RUNNERS_UP = 6
+FEWEST_IN_CLUSTER = 4  # points of a sample; fewer are outliers
+
+# Closed or bridged. A step's emptiness is 1 where chance would hardly leave a wider gap.
+POOL_ROWS, FINE_POOL_ROWS = 1500, 6000
+BLURRED = 0.5  # the distance to the 4th neighbour over that to the last, where noise rules
+GAP_CHANCE = 0.0015  # that rows drawn evenly from a closed curve leave a gap of emptiness 1
+THIN_NEIGHBOURS = 8  # a row is always a step from so many neighbours,
+FEWEST_FRIENDS = 3  # unless fewer rows than this count it among theirs: then it is a stray
+# By degree, the emptiness up to which a feature is surely closed, closed, and perhaps closed.
+EMPTINESS = {1: (0.85, 1.0, 1.5), 2: (2.5, 3.0, 3.5)}
+CELLS_PER_EDGE = {1: 3, 2: 1}  # by degree, how many cells an edge of a sample may span
+MANY_GROUPS, NARROW_GAP = 16, 1 / 3  # so many groups, with gaps this share of the death, close
+LATTICE_CELL = 2.5  # in spacings of repeated rows: a hole that dies by then lies between values
+REPEATED = 0.003  # the share of the rows that such a value holds
+
+# Paths
+MOST_JUMPS = 0.05  # the share of a path's steps that may be longer than the loop's death
+SLOW = 0.6  # a squared step over the squared distance covered in an eighth of a lap, at most
+MANY_VISITS = 4
+ON_THE_LOOP, ON_ANY_LOOP = 0.8, 0.95  # a path that keeps this much to its loops is no wanderer
+SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 on a random walk
+
+# An answer that can be trusted
+FEWEST_SAMPLES = 8
+FEWEST_POINTS = 50  # in a sample, for the absence of features to mean something
+MOST_OVERLAP = 0.4
+POINTS_NEEDED = (4, 25, 50)  # by degree, of a sample, for a feature to show

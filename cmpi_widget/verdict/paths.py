@@ -1,0 +1,106 @@
+"""Excursions: loops that a wandering path makes by crossing itself.
+
+A loop of a path is real if the path goes round it again and again, or does little else, or follows
+it too smoothly for chance. Rows in any other order make no path, and so no excursion.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.geometry.patches import Patch
+from cmpi_widget.homology.loops import barcode as loops
+from cmpi_widget.verdict import constants as c
+
+_BLOCK_ROWS, _MOST_ROWS = 32, 2000
+
+
+class Excursion(NamedTuple):
+    rows: list[int]  # the first and the last
+    rough: bool  # whether the path is as rough as a random walk
+
+
+class _Loop(NamedTuple):
+    turns: np.ndarray  # for each vertex of its cycle, the share of the way round
+    nearest: np.ndarray  # for each row of the path, the nearest vertex
+    on: np.ndarray  # and whether the row lies on the loop
+
+
+def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[int, Excursion]:
+    """Those of the features that are excursions of the path through these increasing rows."""
+    space, rows = record.data("A verdict").space, rows[:: -(-len(rows) // _MOST_ROWS)]
+    if not is_path(space):
+        return {}
+    patch, deaths = space.restrict(rows), record.table["death"]
+    steps, found, planned = _steps(patch, len(rows), 1), {}, {}
+    traced = {k: _trace(record, k, rows) for k in features.tolist()}
+    on_any = np.any([loop.on for loop in traced.values()], axis=0)
+    for k, loop in traced.items():
+        jumps, visits = steps > deaths[k], _visits(loop)
+        if not loop.on[:-1].any() or jumps[loop.on[:-1]].mean() > c.MOST_JUMPS:
+            continue
+        pieces = np.append(0, jumps.cumsum())
+        path = np.isin(pieces, pieces[loop.on])
+        keeps_to_it = loop.on[path].mean() >= c.ON_THE_LOOP or on_any[path].mean() >= c.ON_ANY_LOOP
+        if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS:
+            continue
+        lag = max(int(loop.on.sum() / max(np.median(visits), 1) / 32), 1)
+        step, short, long = (
+            np.median(_steps(patch, len(rows), n).take(np.flatnonzero(loop.on), mode="clip")) ** 2
+            for n in (1, lag + 1, 4 * lag + 1)
+        )
+        # Noise adds the same to all three, so their differences are free of it.
+        rough = short - step > c.SMOOTH * (long - step)
+        if step <= c.SLOW * long:
+            found[k] = Excursion(rows[_shortest_lap(loop)].tolist(), bool(rough))
+            planned[k] = not rough and on_any[path].mean() >= c.SMOOTH_ON_ANY_LOOP
+    # A path that wanders in its large loops made its small, smooth ones by chance too.
+    return {} if all(planned.values()) else found
+
+
+def is_path(space: Space) -> bool:
+    """Whether each row lies much nearer to the next than to one far on in the table."""
+    rows = np.linspace(0, len(space) - 2, 2 * _BLOCK_ROWS).astype(int)
+    distances = space.between(rows, rows + 1)
+    return bool(np.median(distances.diagonal()) ** 2 < c.SLOW * np.median(distances) ** 2)
+
+
+def _steps(patch: Patch, n: int, lag: int) -> np.ndarray:
+    """The distance from each row to the one `lag` later."""
+    blocks = np.array_split(np.arange(n - lag), n // _BLOCK_ROWS + 1)
+    return np.concatenate([patch.between(block, block + lag).diagonal() for block in blocks])
+
+
+def _trace(record: Record, k: int, rows: np.ndarray) -> _Loop:
+    graph, filtration = record.graph, record.data("A verdict")
+    vertex = graph.members(k)[0]
+    own = np.unique(record.samples[graph.sample[vertex]])
+    values, summary = filtration.square(own), record.summaries[graph.sample[vertex]]
+    [cycle] = loops.representatives(values, summary, graph.bar[[vertex]])
+    lengths, distances = values[*cycle.T], filtration.space.between(own[cycle[:, 0]], rows)
+    reach = max(record.table["birth"][k], record.table["death"][k] / 2)
+    turns = (lengths.cumsum() - lengths) / lengths.sum()
+    return _Loop(turns, distances.argmin(axis=0), distances.min(axis=0) < reach)
+
+
+def _visits(loop: _Loop) -> np.ndarray:
+    """For each vertex, how often the path comes to it after being a quarter turn away."""
+    visits = []
+    for vertex, turn in enumerate(loop.turns):
+        here = loop.on & (loop.nearest == vertex)
+        away = np.abs((loop.turns[loop.nearest] - turn + 0.5) % 1 - 0.5) >= 0.25
+        visits.append(np.count_nonzero(np.diff(here[here | away].astype(int), prepend=0) > 0))
+    return np.array(visits)
+
+
+def _shortest_lap(loop: _Loop) -> list[int]:
+    """The ends of the shortest stretch of the path that passes every part of the loop."""
+    now = np.arange(len(loop.on))
+    at = loop.on & (loop.nearest == np.unique(loop.nearest[loop.on])[:, None])
+    start = np.maximum.accumulate(np.where(at, now, -len(now)), axis=1).min(axis=0)
+    end = int(np.argmin(now - start))
+    return [int(start[end]), end]

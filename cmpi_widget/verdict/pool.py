@@ -1,0 +1,127 @@
+"""Up to a few thousand rows of a cloud, and how empty the step between two neighbours is.
+
+A step's emptiness compares it with the rows' own spacing, by counting the rows that lie nearer to
+its ends than they lie to each other. So it needs no units, and it allows for uneven density.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.geometry.patches import Patch
+from cmpi_widget.verdict import constants as c
+
+_NEIGHBOURS, _BLOCK_ROWS = 64, 128
+_SECONDS, _FEWEST_ROWS = 1.0, 500  # a slow metric gets a smaller pool
+_ROUNDING = 1e-9
+
+
+class Steps(NamedTuple):
+    """Pairs of near places, as positions in `Pool.places`."""
+
+    tails: np.ndarray
+    heads: np.ndarray
+    lengths: np.ndarray
+    emptiness: np.ndarray
+
+
+class Pool:
+    """Rows that are equal make one place."""
+
+    def __init__(self, space: Space, rows: np.ndarray) -> None:
+        self.rows, patch = rows, space.restrict(rows)
+        own = np.arange(len(rows))
+        self._nearest, self._lengths, first = _nearest(patch, own)
+        own, self.copies = np.unique(first, return_counts=True)
+        if len(own) < len(rows):
+            self._nearest, self._lengths, _ = _nearest(patch, own)
+        self.places = rows[own]
+
+    @property
+    def spacing(self) -> float:
+        return float(np.median(self._lengths[:, 0]))
+
+    @property
+    def is_blurred(self) -> bool:
+        """Whether noise sets the distance between neighbours, so that more rows add no detail."""
+        some = self._lengths[:, :4]
+        return not some.size or np.median(some[:, -1] / self._lengths[:, -1]) > c.BLURRED
+
+    @cached_property
+    def steps(self) -> Steps:
+        n, k = self._nearest.shape
+        tails, heads = np.repeat(np.arange(n), k), self._nearest.ravel()
+        nearer = _nearer(self._lengths).ravel()
+        _, there, back = np.intersect1d(
+            tails * n + heads, heads * n + tails, assume_unique=True, return_indices=True
+        )
+        both = np.full(len(tails), np.inf)
+        both[there] = nearer[there] + nearer[back]
+        # On an evenly drawn curve, a gap has j nearer rows at its two ends with chance (2/3)^j.
+        emptiness = both / (np.log(c.GAP_CHANCE / n) / np.log(2 / 3))
+        # Where a thin stretch meets a dense one, only the thin end can tell.
+        friends = np.bincount(heads[nearer < c.THIN_NEIGHBOURS], minlength=n)
+        trusted = (friends[tails] >= c.FEWEST_FRIENDS) | (nearer == 0)
+        emptiness = np.minimum(
+            emptiness, np.where(trusted, (nearer + 1) / c.THIN_NEIGHBOURS, np.inf)
+        )
+        return Steps(tails, heads, self._lengths.ravel(), emptiness)
+
+
+_POOLS: WeakKeyDictionary[Space, Pool] = WeakKeyDictionary()
+
+
+def pool_of(record: Record) -> Pool:
+    """The pool of a record's cloud, which all its probes share; or of the user's own samples."""
+    space = record.data("A verdict").space
+    if record.options["samples"] is not None:
+        rows = np.unique(np.concatenate(record.samples))
+        return Pool(space, rows[_spread(len(rows), _affordable(space, c.POOL_ROWS))])
+    if space not in _POOLS:
+        pool = Pool(space, _spread(len(space), _affordable(space, c.POOL_ROWS)))
+        finer = _spread(len(space), _affordable(space, c.FINE_POOL_ROWS))
+        worth = len(finer) > len(pool.rows) and not pool.is_blurred
+        _POOLS[space] = Pool(space, finer) if worth else pool
+    return _POOLS[space]
+
+
+def _affordable(space: Space, count: int) -> int:
+    seconds = space.restrict(np.arange(2)).seconds_per_distance
+    return int(np.clip(np.sqrt(_SECONDS / seconds), _FEWEST_ROWS, count))
+
+
+def _spread(n_rows: int, count: int) -> np.ndarray:
+    """A random row from each of `count` equal stretches, since a fixed stride can meet a period."""
+    if n_rows <= count:
+        return np.arange(n_rows)
+    ends = np.arange(count + 1) * n_rows // count
+    return np.random.default_rng(0).integers(ends[:-1], ends[1:])
+
+
+def _nearest(patch: Patch, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each point's nearest others in order, their distances, and the first point that equals it."""
+    k, found = min(_NEIGHBOURS, len(own) - 1), []
+    for block in np.array_split(np.arange(len(own)), -(-len(own) // _BLOCK_ROWS)):
+        distances = patch.between(own[block], own)
+        tiny = _ROUNDING * np.median(distances[0])
+        distances[np.arange(len(block)), block] = -1
+        nearest = np.argpartition(distances, k, axis=1)[:, : k + 1]
+        lengths = np.take_along_axis(distances, nearest, 1)
+        first, repeated = block.copy(), (lengths <= tiny).sum(axis=1) > 1
+        first[repeated] = (distances[repeated] <= tiny).argmax(axis=1)
+        order = lengths.argsort(axis=1)[:, 1:]
+        found.append((*(np.take_along_axis(a, order, 1) for a in (nearest, lengths)), first))
+    nearest, lengths, first = map(np.concatenate, zip(*found, strict=True))
+    return nearest, lengths, first
+
+
+def _nearer(lengths: np.ndarray) -> np.ndarray:
+    """For each of a row's increasing lengths, how many are shorter. Ties do not count."""
+    rises = np.diff(lengths, axis=1, prepend=0) > _ROUNDING * lengths
+    return np.maximum.accumulate(rises * np.arange(lengths.shape[1]), axis=1)

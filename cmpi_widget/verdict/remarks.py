@@ -1,0 +1,39 @@
+"""The sentences that follow the count: what stands out but does not count."""
+
+from __future__ import annotations
+
+from cmpi_widget.core.record import Record
+from cmpi_widget.verdict.evidence import Evidence
+
+FEATURE_NOUNS = ("cluster", "loop", "void")
+_FEWEST_GROUPS, _NAMED_EXCURSIONS = 3, 3
+
+
+def remarks(record: Record, evidence: Evidence) -> str:
+    flaws = evidence.flaws
+    sentences = _bridged(record, list(flaws.gaps.values())), _excursions(flaws.excursions)
+    return " ".join(filter(None, sentences))
+
+
+def _bridged(record: Record, gaps: list[list[list[int]]]) -> str:
+    noun = FEATURE_NOUNS[record.degree]
+    if not gaps:
+        return ""
+    if len(gaps) > 1:
+        return f"{len(gaps)} {noun}s are bridged and do not count: they close only across gaps."
+    if len(gaps[0]) >= _FEWEST_GROUPS:
+        return "There are groups that lie in a ring, bridged across the gaps between them."
+    first, second = sorted(gaps[0][0])
+    return (
+        f"One {noun} is bridged and does not count: it closes only across a gap, as between rows "
+        f"{first} and {second}."
+    )
+
+
+def _excursions(excursions: dict[int, list[int]]) -> str:
+    if not excursions:
+        return ""
+    spans = [f"{first} to {last}" for first, last in excursions.values()]
+    named = ", ".join(spans[:_NAMED_EXCURSIONS]) + " and others" * (len(spans) > _NAMED_EXCURSIONS)
+    what = "an excursion" if len(spans) == 1 else "excursions"
+    return f"The rows form a path, which crosses itself by chance: rows {named} make {what}."
