@@ -42,6 +42,7 @@ class Closures:
         self._filtration = record.data("A verdict")
         weights = graph.centrality * np.isin(graph.feature, features)
         self._merit = np.bincount(graph.sample, weights, len(record.samples))
+        self._steps = pool.steps(c.EMPTINESS[record.degree][-1])
         self._cells: dict[int, _Cells] = {}
 
     def of(self, feature: int) -> Closure:
@@ -89,9 +90,7 @@ class Closures:
 
         degree, pool = self._record.degree, self._pool
         limits = c.EMPTINESS[degree]
-        tails, heads, lengths, emptiness = (
-            column[pool.steps.emptiness <= limits[-1]] for column in pool.steps
-        )
+        tails, heads, lengths, emptiness = self._steps
         places = self._filtration.space.between(rows, pool.places).argmin(axis=1)
         seeds, seed_of = np.unique(places, return_inverse=True)
         costs = lengths * np.maximum(emptiness / limits[0], 0.7) ** _DETOUR

@@ -31,13 +31,14 @@ class Evidence(NamedTuple):
     sampling: Sampling
 
 
-def weigh(record: Record) -> Evidence:
+def weigh(record: Record, fine: bool = False) -> Evidence:
+    """A `fine` look for gaps takes longer, and is for the final run."""
     sampling = sampling_of(record)
     order, ranked = np.empty(0, int), np.empty(0)
     if record.n_features:
         ranking = Ranking(record, sampling)
         order, ranked = ranking.order, scores(ranking)
-    flaws = flaws_of(record, order[ranked >= DOUBTFUL])
+    flaws = flaws_of(record, order[ranked >= DOUBTFUL], fine)
     kept = ~np.isin(order, [*flaws.gaps, *flaws.excursions])
     standing = set(order[ranked >= REAL].tolist())
     flaws = Flaws(
@@ -48,12 +49,12 @@ def weigh(record: Record) -> Evidence:
     return Evidence(order[kept], ranked[kept], ranked[np.argsort(order)], flaws, sampling)
 
 
-def flaws_of(record: Record, features: np.ndarray) -> Flaws:
+def flaws_of(record: Record, features: np.ndarray, fine: bool) -> Flaws:
     flaws = Flaws({}, {}, set())
     # A network's edges are given, so none of them crosses a gap.
     if not (len(features) and record.degree) or record.data("A verdict").cloud.network:
         return flaws
-    pool = pool_of(record)
+    pool = pool_of(record, fine)
     wandering = excursions(record, pool.rows, features) if record.degree == 1 else {}
     closures = Closures(record, pool, features)
     for k in features.tolist():

@@ -37,7 +37,7 @@ class Count(NamedTuple):
 
 def judged(record: Record) -> Record:
     """The record with its verdict, and its real features first."""
-    evidence = weigh(record)
+    evidence = weigh(record, fine=True)
     doubt = advice(record, evidence)
     verdict = Verdict(
         significant=tuple(evidence.features[: Count.of(evidence).real].tolist()),

@@ -33,7 +33,7 @@ class _Loop(NamedTuple):
 def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[int, Excursion]:
     """Those of the features that are excursions of the path through these increasing rows."""
     space, rows = record.data("A verdict").space, rows[:: -(-len(rows) // _MOST_ROWS)]
-    if not is_path(space):
+    if not is_path(space, rows):
         return {}
     patch, deaths = space.restrict(rows), record.table["death"]
     steps, found, planned = _steps(patch, len(rows), 1), {}, {}
@@ -62,10 +62,11 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
     return {} if all(planned.values()) else found
 
 
-def is_path(space: Space) -> bool:
-    """Whether each row lies much nearer to the next than to one far on in the table."""
-    rows = np.linspace(0, len(space) - 2, 2 * _BLOCK_ROWS).astype(int)
-    distances = space.between(rows, rows + 1)
+def is_path(space: Space, rows: np.ndarray | None = None) -> bool:
+    """Whether each row, or each of these, lies much nearer to the next than to most others."""
+    some = np.linspace(0, len(space if rows is None else rows) - 2, 2 * _BLOCK_ROWS).astype(int)
+    pairs = (some, some + 1) if rows is None else (rows[some], rows[some + 1])
+    distances = space.between(*pairs)
     return bool(np.median(distances.diagonal()) ** 2 < c.SLOW * np.median(distances) ** 2)
 
 

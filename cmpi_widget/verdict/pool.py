@@ -6,9 +6,8 @@ its ends than they lie to each other. So it needs no units, and it allows for un
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -53,47 +52,43 @@ class Pool:
         some = self._lengths[:, :4]
         return not some.size or np.median(some[:, -1] / self._lengths[:, -1]) > c.BLURRED
 
-    @cached_property
-    def steps(self) -> Steps:
+    def steps(self, most: float) -> Steps:
+        """Those whose emptiness is at most this."""
         n, k = self._nearest.shape
-        tails, heads = np.repeat(np.arange(n), k), self._nearest.ravel()
-        nearer = _nearer(self._lengths).ravel()
-        _, there, back = np.intersect1d(
-            tails * n + heads, heads * n + tails, assume_unique=True, return_indices=True
-        )
-        both = np.full(len(tails), np.inf)
-        both[there] = nearer[there] + nearer[back]
+        nearer = _nearer(self._lengths)
+        back = np.full((n, k), np.inf, np.float32)
+        own = np.arange(n, dtype=np.int16)[:, None]
+        for rank in range(k):
+            others = self._nearest[:, rank]
+            mutual, at = np.divmod(np.flatnonzero(self._nearest[others] == own), k)
+            back[mutual, rank] = nearer[others[mutual], at]
         # On an evenly drawn curve, a gap has j nearer rows at its two ends with chance (2/3)^j.
-        emptiness = both / (np.log(c.GAP_CHANCE / n) / np.log(2 / 3))
+        emptiness = (nearer + back) / (math.log(c.GAP_CHANCE / n) / math.log(2 / 3))
         # Where a thin stretch meets a dense one, only the thin end can tell.
-        friends = np.bincount(heads[nearer < c.THIN_NEIGHBOURS], minlength=n)
-        trusted = (friends[tails] >= c.FEWEST_FRIENDS) | (nearer == 0)
-        emptiness = np.minimum(
-            emptiness, np.where(trusted, (nearer + 1) / c.THIN_NEIGHBOURS, np.inf)
-        )
-        return Steps(tails, heads, self._lengths.ravel(), emptiness)
+        friends = np.bincount(self._nearest[nearer < c.THIN_NEIGHBOURS], minlength=n)
+        trusted = (friends[:, None] >= c.FEWEST_FRIENDS) | (nearer == 0)
+        np.minimum(emptiness, (nearer + 1) / c.THIN_NEIGHBOURS, out=emptiness, where=trusted)
+        kept = emptiness <= most
+        return Steps(kept.nonzero()[0], self._nearest[kept], self._lengths[kept], emptiness[kept])
 
 
-_POOLS: WeakKeyDictionary[Space, Pool] = WeakKeyDictionary()
-
-
-def pool_of(record: Record) -> Pool:
-    """The pool of a record's cloud, which all its probes share; or of the user's own samples."""
+def pool_of(record: Record, fine: bool) -> Pool:
+    """Of the sampled rows. A `fine` pool holds more of them, where that shows narrower gaps."""
     space = record.data("A verdict").space
-    if record.options["samples"] is not None:
-        rows = np.unique(np.concatenate(record.samples))
-        return Pool(space, rows[_spread(len(rows), _affordable(space, c.POOL_ROWS))])
-    if space not in _POOLS:
-        pool = Pool(space, _spread(len(space), _affordable(space, c.POOL_ROWS)))
-        finer = _spread(len(space), _affordable(space, c.FINE_POOL_ROWS))
-        worth = len(finer) > len(pool.rows) and not pool.is_blurred
-        _POOLS[space] = Pool(space, finer) if worth else pool
-    return _POOLS[space]
-
-
-def _affordable(space: Space, count: int) -> int:
-    seconds = space.restrict(np.arange(2)).seconds_per_distance
-    return int(np.clip(np.sqrt(_SECONDS / seconds), _FEWEST_ROWS, count))
+    # Even samples favour the strays in a gap.
+    even = record.options["sampling"] == "even"
+    rows = (
+        _spread(len(space), c.FINE_POOL_ROWS) if even else np.unique(np.concatenate(record.samples))
+    )
+    affordable = max(
+        math.isqrt(int(_SECONDS / space.restrict(rows[:2]).seconds_per_distance)), _FEWEST_ROWS
+    )
+    few, many = (
+        rows[_spread(len(rows), min(count, affordable))]
+        for count in (c.POOL_ROWS, c.FINE_POOL_ROWS)
+    )
+    pool = Pool(space, few)
+    return Pool(space, many) if fine and len(many) > len(few) and not pool.is_blurred else pool
 
 
 def _spread(n_rows: int, count: int) -> np.ndarray:
@@ -118,10 +113,10 @@ def _nearest(patch: Patch, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
         order = lengths.argsort(axis=1)[:, 1:]
         found.append((*(np.take_along_axis(a, order, 1) for a in (nearest, lengths)), first))
     nearest, lengths, first = map(np.concatenate, zip(*found, strict=True))
-    return nearest, lengths, first
+    return nearest.astype(np.int16), lengths, first
 
 
 def _nearer(lengths: np.ndarray) -> np.ndarray:
     """For each of a row's increasing lengths, how many are shorter. Ties do not count."""
     rises = np.diff(lengths, axis=1, prepend=0) > _ROUNDING * lengths
-    return np.maximum.accumulate(rises * np.arange(lengths.shape[1]), axis=1)
+    return np.maximum.accumulate(rises * np.arange(lengths.shape[1], dtype=np.uint8), axis=1)
