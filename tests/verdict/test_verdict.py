@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import linkage
 
 import cmpi_widget as cw
 from benchmarks.shapes import BY_DEGREE
-from cmpi_widget.verdict import evidence
+from cmpi_widget.verdict import evidence, ranking, spacings
 
 
 def analyse(name, rows=2000, degree=1, **options):
@@ -51,7 +51,7 @@ def test_a_feature_that_the_grouping_cut_in_two_is_weighed_whole():
     edges = np.array([(2 * i + j, 2 * k + j) for i, k in combinations(range(5), 2) for j in (0, 1)])
     cluster = np.array([1, 0, 1, 0, 1, 0, 2, 0, 2, 0])
     graph = SimpleNamespace(sample=np.arange(10) // 2, feature=cluster, edges=edges)
-    assert evidence._rejoined(graph, 5).tolist() == [0, 1, 1, -1]
+    assert ranking._rejoined(graph, 5).tolist() == [0, 1, 1, -1]
 
 
 def test_noise_that_recurs_through_shared_rows_is_not_real_and_draws_advice():
@@ -104,9 +104,9 @@ def test_shared_lengths_agree_with_the_matches_of_each_pair():
         found = cw.match(X, a, b)
         shared = np.log(found["image_death"] / found[["birth_a", "birth_b"]].max(axis=1))
         longest.append(shared.nlargest(2).to_numpy())
-    ranking = evidence._Ranking(result)
-    np.testing.assert_allclose(ranking.within_pairs()[:2], np.mean(longest, axis=0))
-    assert ranking.strength[:2].sum() == pytest.approx(np.sum(longest) / len(longest))
+    ranked = ranking.Ranking(result.record, ranking.sampling_of(result.record))
+    np.testing.assert_allclose(ranked.within_pairs[:2], np.mean(longest, axis=0))
+    assert ranked.strength[:2].sum() == pytest.approx(np.sum(longest) / len(longest))
 
 
 def test_spacings_agree_with_single_linkage():
@@ -117,7 +117,7 @@ def test_spacings_agree_with_single_linkage():
         parts = edges[int(a)], edges[int(b)]
         expected.append(max(map(np.mean, parts)) if min(map(len, parts)) >= 3 else height)
         edges.append([*parts[0], *parts[1], height])
-    found = evidence._spacings(summary)[summary.bars[:, 1].argsort()]
+    found = spacings.spacings(summary)[summary.bars[:, 1].argsort()]
     assert (found < np.sort(summary.bars[:, 1])).any()
     np.testing.assert_allclose(found, expected)
 
