@@ -91,6 +91,11 @@ def embed(network: Network, dimension: int, pi: float) -> Embedding:
     return Embedding(points, values, network.vertices)
 
 
+def noise_level(n: int, pi: float) -> float:
+    """How large the flips alone make a debiased release's eigenvalues, with room for chance."""
+    return 2 * (n * pi * (1 - pi)) ** 0.5 / (1 - 2 * pi) * (1 + 1.5 * n ** (-2 / 3))
+
+
 def _invertible(epsilon: float, mechanism: str) -> float:
     pi = flip_probability(epsilon, mechanism)
     if pi >= 0.5:

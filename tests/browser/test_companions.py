@@ -6,7 +6,7 @@ CELL = """
 import cmpi_widget as cw
 graph = cw.privacy.block_model([80, 80], [[0.8, 0.1], [0.1, 0.8]])
 display(cw.widgets.InvarianceExplorer(n=300, n_jobs=1))
-display(cw.widgets.PrivacyExplorer(graph, epsilon=3, dimension=2))
+display(cw.widgets.PrivacyExplorer(graph, epsilon=3, dimension=2, show_original=True))
 display(cw.widgets.SamplerExplorer(draws=200))
 """
 

@@ -104,4 +104,14 @@ def test_tomato_is_gudhis_and_survives_twins():
     twins = np.repeat([[0.0, 0], [1, 1], [5, 5]], 30, axis=0)
     assert privacy.tomato(twins, 3).tolist() == np.repeat([0, 1, 2], 30).tolist()
     with pytest.warns(RuntimeWarning, match="3 to 3 clusters"):
-        privacy.tomato(twins, 2)
+        privacy.tomato(twins, 2, k=20)
+
+
+def test_tomato_makes_as_many_clusters_as_asked_or_says_that_it_cannot():
+    pytest.importorskip("gudhi")
+    twins = np.repeat([[0.0, 0], [1, 1], [5, 5]], 30, axis=0)
+    assert privacy.tomato(twins, 2).tolist() == np.repeat([0, 0, 1], 30).tolist()
+    corners = np.repeat(9 * np.eye(4), 4, axis=0) + np.random.default_rng(0).random((16, 4))
+    assert privacy.tomato(corners, 4).tolist() == np.repeat(range(4), 4).tolist()
+    with pytest.warns(RuntimeWarning, match="at most"):
+        privacy.tomato(corners, 15)

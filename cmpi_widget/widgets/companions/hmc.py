@@ -10,6 +10,7 @@ import numpy as np
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, PERSISTENT, PREVALENT
 from cmpi_widget.hmc import targets
 from cmpi_widget.hmc.contest import PROPOSALS, Contest, Entrant, compare, settings
+from cmpi_widget.widgets.companions.resume import Resume
 from cmpi_widget.widgets.kit.panels import Card, Control, Dashboard, StatusBar, button, row, toolbar
 from cmpi_widget.widgets.kit.plots import HAZE, INK, Plot, legend
 from cmpi_widget.widgets.kit.runner import Runner
@@ -80,6 +81,7 @@ class SamplerExplorer(Dashboard):
                 button("New draws", self._reseed, "The same settings, another seed"),
             ),
             StatusBar(runner),
+            Resume(runner, self._rerun),
             *(row(*view.cards) for view in self._views),
             runner=runner,
             still=lambda: self.comparison and _figure(self.comparison),

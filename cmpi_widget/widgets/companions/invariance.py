@@ -12,6 +12,7 @@ from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
 from cmpi_widget.invariance import BettiCurves, betti_curves, compare_excess_mass, families
 from cmpi_widget.invariance.curves import REGIMES
 from cmpi_widget.invariance.distributions import draw
+from cmpi_widget.widgets.companions.resume import Resume
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Control,
@@ -102,11 +103,13 @@ class InvarianceExplorer(Dashboard):
         super().__init__(
             toolbar(self.family, self.theta, self.regime),
             StatusBar(runner),
+            Resume(runner, self._recompute),
             self._answer,
             self._limit,
             row(self._cloud_card, *(view.card for view in self._views)),
             runner=runner,
             still=lambda: self.comparison and _figure(self.comparison),
+            words=lambda: self._answer.value,
         )
         self.watch(self.family, "value", self._choose_family)
 

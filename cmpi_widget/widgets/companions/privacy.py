@@ -1,11 +1,13 @@
-"""The privacy widget: the shape of a release beside that of the original graph."""
+"""The privacy widget: the shape of a release and, on request, that of the original graph."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
+from traitlets import validate
 
 from cmpi_widget import datasets, privacy
 from cmpi_widget.checks import require_positive, whole_number
@@ -13,11 +15,14 @@ from cmpi_widget.figures.diagram import plot_diagram
 from cmpi_widget.figures.style import FEATURE_COLOURS, feature_colours
 from cmpi_widget.homology.cech import require_tractable
 from cmpi_widget.privacy import Shape
+from cmpi_widget.privacy.embedding import noise_level
 from cmpi_widget.privacy.graphs import releasable
+from cmpi_widget.privacy.shape import shape_of
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
+from cmpi_widget.widgets.companions.resume import Resume
 from cmpi_widget.widgets.kit.panels import Card, Dashboard, StatusBar, row, styled, toolbar
 from cmpi_widget.widgets.kit.plots import DiagramPlot, ScatterPlot, legend, shades
-from cmpi_widget.widgets.kit.runner import Runner
+from cmpi_widget.widgets.kit.runner import Runner, Status
 from cmpi_widget.workers import Progress
 
 _MECHANISMS = {"edgeFlip": privacy.edge_flip, "LaplaceFlip": privacy.laplace_flip}
@@ -25,11 +30,28 @@ _DEGREES = (0, 1)
 
 
 class PrivacyExplorer(Dashboard):
-    """Move ε and see what a release keeps of a graph's embedding, diagram and clusters.
+    """Move ε and see the embedding, diagram and clusters of a graph's private release.
 
-    This is a tool for whoever holds the graph, since it shows the original too. `.private` and
-    `.original` are the two shapes, with a row for each of `.vertices`; `.spent` is the total ε of
-    the releases drawn. The picture kept in a saved notebook shows the latest release alone.
+    Parameters
+    ----------
+    graph : graph, optional
+        As for `privacy.edge_flip`. By default, an example with two rings.
+    vertices : iterable or "listed", optional
+        The public vertices, which an edge list needs.
+    epsilon, n_clusters
+        Where the sliders start.
+    dimension : int
+        Of the embedding.
+    show_original : bool, optional
+        Also draw the original graph and compare the two. **That is not private**, and a saved
+        notebook may keep it. By default only the example is shown so.
+
+    Attributes
+    ----------
+    private : Shape or None
+        Of the latest release, with a row for each of `vertices`.
+    spent : float
+        The total ε of the releases drawn.
     """
 
     def __init__(
@@ -40,13 +62,17 @@ class PrivacyExplorer(Dashboard):
         epsilon: float = 2.0,
         dimension: int = 3,
         n_clusters: int = 2,
+        show_original: bool | None = None,
     ) -> None:
+        if show_original not in (None, True, False):
+            raise TypeError(f"show_original must be True or False; got {show_original!r}.")
+        self._compares = graph is None if show_original is None else show_original
         network = releasable(_two_rings() if graph is None else graph, vertices)
         self.vertices = network.vertices
         self._dimension = whole_number("dimension", dimension, 2, len(self.vertices))
         require_tractable(len(self.vertices), dimension)
         self._matrix = network.full(bytes_per_pair=4)
-        self.original: Shape | None = None
+        self._original: tuple[int, Shape] | None = None  # with the clusters asked for
         self.private: Shape | None = None
         self.spent = 0.0
         self._release: tuple[Any, ...] = (None, None, None)  # ε, mechanism, matrix
@@ -70,55 +96,69 @@ class PrivacyExplorer(Dashboard):
             continuous_update=False,
         )
         self._headline = styled(ipw.HTML(), "cmpi-answer")
-        self._cost = styled(ipw.HTML(), "cmpi-note")
-        self._private = _ShapeView("private", dimension)
-        self._original = _ShapeView("NOT private", dimension)
-        runner = Runner()
+        self._noise = styled(ipw.HTML(), "cmpi-note")
+        self._views = [_ShapeView("private", dimension)]
+        runner = _UntimedRunner()
+        parts = [self._headline, self._noise, row(*self._views[0].cards)]
+        if self._compares:
+            self._cost = styled(ipw.HTML(), "cmpi-note")
+            self._views.append(_ShapeView("NOT private", dimension))
+            heading = styled(ipw.HTML("The original graph: <b>NOT private</b>"), "cmpi-answer")
+            parts += [heading, self._cost, row(*self._views[1].cards)]
         super().__init__(
             toolbar(self.epsilon, self.mechanism, self.n_clusters),
             StatusBar(runner),
-            self._headline,
-            row(*self._private.cards),
-            styled(ipw.HTML("The original graph: <b>NOT private</b>"), "cmpi-answer"),
-            self._cost,
-            row(*self._original.cards),
+            Resume(runner, self._recompute),
+            *parts,
             runner=runner,
             still=lambda: self.private and _figure(self.private, self._headline.value),
+            words=lambda: self._headline.value,
         )
         self._asked: tuple[Any, ...] = ()
         for control in (self.epsilon, self.mechanism, self.n_clusters):
-            self.watch(control, "value", self._recompute)
+            self.watch(control, "value", self._follow_controls)
+
+    @property
+    def original(self) -> Shape:
+        """The shape of the original graph, computed when asked for. **It is not private.**"""
+        return self._original_in(self.n_clusters.value)
+
+    def _original_in(self, n_clusters: int) -> Shape:
+        known = self._original
+        if known is None or known[0] != n_clusters:
+            embedding = privacy.spectral_embedding(self._matrix, self._dimension)
+            known = self._original = n_clusters, shape_of(embedding, n_clusters)
+        return known[1]
+
+    def _settings(self) -> tuple[float, str, int]:
+        return self.epsilon.value, self.mechanism.value, self.n_clusters.value
+
+    def _follow_controls(self) -> None:
+        if self._settings() != self._asked:
+            self._recompute()
 
     def _recompute(self) -> None:
-        asked = self.epsilon.value, self.mechanism.value, self.n_clusters.value
-        if asked != self._asked:
-            self._asked = asked
-            self.runner.stream(lambda cancel: self._job(*asked, cancel), self._draw, "Flipping")
+        self._asked = asked = self._settings()
+        self.runner.stream(lambda cancel: self._job(*asked, cancel), self._draw, "Flipping")
 
     def _job(self, epsilon: float, name: str, n_clusters: int, cancel: Event) -> Iterator[Progress]:
         flip, release = _MECHANISMS[name], self._release
         if release[:2] != (epsilon, name):  # clustering a release again spends nothing
             release = epsilon, name, flip(self._matrix, epsilon)
         yield Progress("Embedding")
-        options: dict[str, Any] = {"dimension": self._dimension, "n_clusters": n_clusters}
-        private = privacy.graph_shape(
-            release[2], epsilon=epsilon, mechanism=flip.__name__, **options
+        embedding = privacy.spectral_embedding(
+            release[2], self._dimension, epsilon=epsilon, mechanism=flip.__name__
         )
-        yield Progress("Comparing with the original")
-        original = self.original
-        if original is None or original.clusters.max() + 1 != n_clusters:
-            original = privacy.graph_shape(self._matrix, **options)
-        gap = private.distance(original)
-        cost = (
-            f"Nor is this comparison: the loops differ by {gap.distance:.2f} ± "
-            f"{gap.error_bound:.2f} in shift-invariant log-bottleneck distance, and the clusters "
-            f"agree to {private.agreement(original):.2f} in adjusted Rand index."
-        )
-        yield Progress("Drawing", finished=True, result=lambda: (release, private, original, cost))
+        shapes, cost = [shape_of(embedding, n_clusters)], ""
+        if self._compares:
+            yield Progress("Comparing with the original")
+            shapes.append(self._original_in(n_clusters))
+            cost = _cost(*shapes)
+        yield Progress("Drawing", finished=True, result=lambda: (release, shapes, n_clusters, cost))
 
     def _draw(self, found: tuple, _: bool) -> None:
-        release, self.private, self.original, self._cost.value = found
-        epsilon, name, _matrix = release
+        release, shapes, n_clusters, cost = found
+        (epsilon, name, _matrix), self.private = release, shapes[0]
         if release is not self._release:
             self._release, self.spent = release, self.spent + epsilon
         flipped = privacy.flip_probability(epsilon, _MECHANISMS[name].__name__)
@@ -126,8 +166,41 @@ class PrivacyExplorer(Dashboard):
             f"A release at ε = {epsilon:.3g}: each pair flips with probability {flipped:.3g}. "
             f"All the releases drawn so far spend ε = {self.spent:.3g}."
         )
-        self._private.draw(found[1])
-        self._original.draw(found[2])
+        self._noise.value = _noise(shapes[0], flipped)
+        if self._compares:
+            self._cost.value = cost
+        for view, shape in zip(self._views, shapes, strict=True):
+            view.draw(shape, n_clusters)
+
+
+class _UntimedRunner(Runner):
+    """Running time is no part of a release, so it is not shown."""
+
+    @validate("status")
+    def _drop_the_time(self, proposal: Any) -> Status:
+        return replace(proposal.value, seconds_taken=None)
+
+
+def _noise(shape: Shape, flipped: float) -> str:
+    level = noise_level(len(shape.embedding), flipped)
+    strong = int(np.count_nonzero(np.abs(shape.embedding.eigenvalues) > level))
+    reach = f"The flips alone give eigenvalues up to about {level:.3g}"
+    if strong == shape.embedding.shape[1]:
+        return f"{reach}, and every coordinate is above that."
+    if strong:
+        return f"{reach}, so from coordinate {strong + 1} on the embedding may be noise."
+    return f"{reach}, so this release cannot be told from pure noise, nor can its clusters."
+
+
+def _cost(private: Shape, original: Shape) -> str:
+    gap = private.distance(original)
+    clusters = f"the clusters agree to {private.agreement(original):.2f} in adjusted Rand index"
+    if not (private.clusters.any() and original.clusters.any()):
+        clusters = "a single cluster leaves no agreement to measure"
+    return (
+        f"Nor is this comparison: the loops differ by {gap.distance:.2f} ± {gap.error_bound:.2f} "
+        f"in shift-invariant log-bottleneck distance, and {clusters}."
+    )
 
 
 class _ShapeView:
@@ -145,7 +218,7 @@ class _ShapeView:
             for title, plot in zip(("Embedding", "Diagram", "Clusters"), self._plots, strict=True)
         ]
 
-    def draw(self, shape: Shape) -> None:
+    def draw(self, shape: Shape, n_clusters: int) -> None:
         (embedding, diagram, clusters), points = self._plots, _planar(shape)
         embedding.show(points, shades(shape.embedding[:, 0]))
         values = ", ".join(f"{value:.5g}" for value in shape.embedding.eigenvalues.round(1))
@@ -155,7 +228,9 @@ class _ShapeView:
         self.cards[1].caption.value = f"{key} Čech bars, as ball radii"
         clusters.show(points, feature_colours(shape.clusters))
         sizes = ", ".join(f"{size:,}" for size in np.bincount(shape.clusters)[:8])
-        self.cards[2].say(f"ToMATo: {sizes} vertices")
+        found = shape.clusters.max() + 1
+        short = f". It finds only {found} of {n_clusters} clusters here" * int(found < n_clusters)
+        self.cards[2].say(f"ToMATo: {sizes}{', …' * int(found > 8)} vertices{short}")
 
 
 def _two_rings() -> Any:

@@ -37,10 +37,9 @@ def test_a_family_of_ones_own():
     widget.close()
 
 
-@pytest.mark.filterwarnings("ignore:.*ToMATo can make")
 def test_each_epsilon_is_a_new_release_and_is_counted():
     graph = cw.privacy.block_model([100, 100], 0.1 + 0.7 * np.eye(2))
-    widget = settled(cw.widgets.PrivacyExplorer(graph, epsilon=5, dimension=2))
+    widget = settled(cw.widgets.PrivacyExplorer(graph, epsilon=5, dimension=2, show_original=True))
     first = widget.private
     assert first.agreement(widget.original) == 1 and "NOT private" in text(widget)
     assert not np.allclose(first.embedding, widget.original.embedding)
