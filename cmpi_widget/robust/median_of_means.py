@@ -147,6 +147,11 @@ class MomKernelDistance(MedianOfMeans):
         return map(self.cloud.take, np.split(np.argsort(self.labels, kind="stable"), ends))
 
 
+def _default_blocks(n: int) -> int:
+    """Blocks of b rows measure the way to the nearest 0.7/b of all rows: small ones blur."""
+    return max(n // 100, min(11, n // 5)) | 1
+
+
 def _split(
     X: Any, blocks: int | None, outliers: int | None, seed: int
 ) -> tuple[Cloud, int, np.ndarray]:
@@ -160,7 +165,7 @@ def _split(
         )
     elif blocks is None:
         cloud = neighbours.thinned(cloud, seed)
-        blocks = -(-len(cloud) // 5)
+        blocks = _default_blocks(len(cloud))
     blocks = whole_number("blocks", blocks, 1, len(cloud))
     return cloud, blocks, np.random.default_rng(seed).permutation(len(cloud)) % blocks
 

@@ -95,9 +95,9 @@ def test_a_flat_query_is_one_point_unless_the_cloud_has_one_column():
 
 def test_block_counts():
     X = normal(101, 2)
-    assert robust.mom_distance(X).blocks == 21
+    assert [robust.mom_distance(normal(n, 2)).blocks for n in (2, 20, 101, 2000)] == [1, 5, 11, 21]
     assert robust.mom_distance(X, outliers=7).blocks == 15
-    assert "21 blocks" in repr(robust.mom_distance(X))
+    assert "11 blocks" in repr(robust.mom_distance(X))
 
 
 def test_fewer_outliers_than_half_the_blocks_leave_their_place_far_away():
@@ -136,7 +136,7 @@ def test_streaming_from_disk_or_a_sparse_matrix_changes_nothing(build, tmp_path,
 
 def test_defaults_estimate_a_large_cloud_from_part_of_it():
     X, points = normal(60_000, 2), normal(20, 2, seed=1)
-    for build, exact in [(robust.mom_distance, 12_000), (robust.distance_to_measure, 0.02)]:
+    for build, exact in [(robust.mom_distance, 600), (robust.distance_to_measure, 0.02)]:
         assert len(build(X).cloud) == 20_000 and len(build(X, exact).cloud) == 60_000
         np.testing.assert_allclose(build(X)(points), build(X, exact)(points), rtol=0.1)
 

@@ -88,6 +88,15 @@ def test_default_weights_keep_both_loops_of_a_clean_figure_eight(build):
     assert bars[1] > 4 * bars[2]
 
 
+def test_default_blocks_keep_loops_that_hold_a_tenth_of_the_rows():
+    X = np.vstack([datasets.circle(100, noise=0.03, seed=i) + (2.5 * i, 0) for i in range(10)])
+    bars, blurred = (
+        lengths(robust.weighted_barcode(X, robust.mom_distance(X, blocks)))
+        for blocks in (None, 200)
+    )
+    assert bars[9] > 4 * max(bars[10], np.append(blurred, np.zeros(10))[9])
+
+
 @pytest.mark.parametrize("build", robust.WEIGHTINGS.values())
 def test_cmpi_samples_carry_the_weights_of_the_whole_cloud(build):
     X = circle_and_box(300, 250, 0)
