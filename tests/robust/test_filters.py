@@ -136,9 +136,12 @@ def test_streaming_from_disk_or_a_sparse_matrix_changes_nothing(build, tmp_path,
 
 def test_defaults_estimate_a_large_cloud_from_part_of_it():
     X, points = normal(60_000, 2), normal(20, 2, seed=1)
-    for build, exact in [(robust.mom_distance, 600), (robust.distance_to_measure, 0.02)]:
+    # A median of 200 blocks varies by about 5% with the split alone.
+    cases = [(robust.mom_distance, 600, 0.2), (robust.distance_to_measure, 0.02, 0.1)]
+    for build, exact, slack in cases:
         assert len(build(X).cloud) == 20_000 and len(build(X, exact).cloud) == 60_000
-        np.testing.assert_allclose(build(X)(points), build(X, exact)(points), rtol=0.1)
+        ratios = build(X)(points) / build(X, exact)(points)
+        assert np.abs(ratios - 1).max() < slack and abs(ratios.mean() - 1) < 0.03
 
 
 @pytest.mark.parametrize("columns", [1, 2, 3, 12])
