@@ -40,12 +40,13 @@ def interrupted(work: str, call: Callable[[], object]) -> Iterator[Row]:
 def rows(rng: np.random.Generator) -> Iterator[Row]:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     matrix, wide = squareform(rng.random(1500 * 1499 // 2)), rng.normal(size=(3000, 500))
+    wide /= np.linalg.norm(wide, axis=1, keepdims=True)  # on a sphere, loops abound
     for degree in (1, 2):
         cw.match(wide[:60], range(40), range(20, 60), degree=degree)  # compiles
     density = robust.kde(rng.random((200, 3)), 0.1)
     calls = {
         "barcode of a random 1500×1500 matrix": lambda: cw.barcode(matrix, metric="precomputed"),
-        "barcode of 3000 points of 500-D noise": lambda: cw.barcode(wide),
+        "barcode of 3000 points of 500-D unit noise": lambda: cw.barcode(wide),
         "match on that noise": lambda: cw.match(wide, range(2000), range(1000, 3000)),
         "voids of 1500 of those points": lambda: cw.barcode(wide[:1500], degree=2),
         "cmpi in samples of 2500": lambda: cw.cmpi(

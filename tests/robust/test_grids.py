@@ -129,6 +129,29 @@ def test_the_band_leaves_no_loop_in_uniform_noise():
     assert len(band.grid.barcode(1)) > 3 and not len(band.significant(1))
 
 
+@pytest.mark.parametrize(
+    "build",
+    [
+        partial(robust.kde, sigma=0.25),
+        partial(robust.robust_kde, sigma=0.25),
+        robust.distance_to_measure,
+        partial(robust.mom_distance, blocks=21),
+        partial(robust.mom_kernel_distance, blocks=21, sigma=0.25),
+    ],
+)
+def test_bands_keep_a_clean_loop_and_nothing_of_a_square_or_a_blob(build):
+    def counts(X):
+        band = robust.confidence_band(build(X), n_resamples=20, bounds=(-2, 2), resolution=36)
+        return [len(band.significant(degree)) for degree in (0, 1, 2)]
+
+    rng = np.random.default_rng(0)
+    assert counts(datasets.circle(600, noise=0.05)) == [1, 1, 0]
+    for _ in range(2):
+        assert counts(rng.uniform(-1.4, 1.4, (300, 2))) == [1, 0, 0]
+        assert counts(rng.normal(0, 0.6, (300, 2))) == [1, 0, 0]
+
+
+@pytest.mark.slow
 def test_the_band_covers_the_smoothed_population():
     from scipy.special import i0e, ndtr
 
