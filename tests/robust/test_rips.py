@@ -89,7 +89,7 @@ def test_default_weights_keep_both_loops_of_a_clean_figure_eight(build):
 
 
 def test_default_blocks_keep_loops_that_hold_a_tenth_of_the_rows():
-    X = np.vstack([datasets.circle(100, noise=0.03, seed=i) + (2.5 * i, 0) for i in range(10)])
+    X = datasets.circle(1000, noise=0.03) + np.outer(np.arange(1000) % 10, (2.5, 0))
     bars, blurred = (
         lengths(robust.weighted_barcode(X, robust.mom_distance(X, blocks)))
         for blocks in (None, 200)
