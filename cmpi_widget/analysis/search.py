@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from cmpi_widget.analysis.run import Run
 from cmpi_widget.analysis.views import is_unweighted
 from cmpi_widget.core.bridge import Bank, counterparts
 from cmpi_widget.core.record import Record
+from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.geometry.projection import fitting_rows
 from cmpi_widget.geometry.spikes import directions_above_noise
 from cmpi_widget.verdict.evidence import weigh
@@ -27,6 +29,8 @@ _PROBES = (
 _ALWAYS, _IF_UNCLEAR = (320, 320, 160), (640, 640, 320)
 _USUAL = (160, 160, 80)  # the size at which nothing is shown, if nothing is found
 _EVEN_SIZE, _EVEN_ROWS = 320, 1500  # even samples need many rows to pick from
+_WIDEST_SPACING = 0.4  # of an even sample, as a share of its diameter
+_GLIMPSE, _FAINT = 5, 1.1  # a large probe ends after so many samples, if no score reaches this
 _AXES_ROWS = 500
 _FOLLOWED = 8
 
@@ -41,6 +45,10 @@ class _Probe:
     def found(self) -> bool:
         return self.count.real > 0 and self.count.clear
 
+    def is_blank(self, score: float = DOUBTFUL) -> bool:
+        """Whether nothing that could count reaches this score."""
+        return not self.count.real and self.count.clear and self.count.rival < score
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -51,29 +59,102 @@ class Choice:
     best: _Probe
     notes: tuple[str, ...] = ()
 
+    @property
+    def size(self) -> int:
+        return self.best.record.sample_size
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a clear find at a size that is quick to run."""
+        return self.best.found and self.size <= _ALWAYS[self.run.options.degree]
+
     def beats(self, other: Choice) -> bool:
-        """After a clear find, only a clear gain counts."""
+        """After a clear find, only a clear gain counts: in features, or in a plain look at them."""
         gain = self.best.count.real - other.best.count.real
         if other.best.found:
-            return gain > 0 and self.best.found
+            return self.best.found and (gain, self.is_plain) > (0, other.is_plain)
         return gain > 0 or (gain == 0 and self.best.found)
+
+
+class _Search:
+    """Every view is tried at quick sizes before any is tried at slow ones."""
+
+    def __init__(self, run: Run) -> None:
+        self._views = [run.using(prepare=name) for name in run.views.preparations(run.options)]
+        self._degree, self._n_rows = run.options.degree, len(run.views.cloud)
+        self._probes: dict[tuple[Any, ...], _Probe] = {}
+        self._projected: dict[Run, Run | None] = {}
+
+    def over_views(self, limit: int) -> Generator[Progress, None, Choice]:
+        """The best view. Sizes beyond `limit` are tried only while the count grows."""
+        first, *others = self._views
+        choice = yield from self._in_view(first, limit)
+        for view in others:
+            if choice.is_plain:
+                glance = yield from self.probe(view, max(choice.size, self._usual()))
+                if glance.count.real <= choice.best.count.real:
+                    continue
+            if (other := (yield from self._in_view(view, limit))).beats(choice):
+                choice = other
+        return choice
+
+    def probe(
+        self, run: Run, size: int, hopeless: bool = False
+    ) -> Generator[Progress, None, _Probe]:
+        """If nothing has shown so far, a few samples come first, and may settle the matter."""
+        full = _PROBES[self._degree][size]
+        key = run.options.prepare, run.options.pca, run.options.sampling, size
+        if key not in self._probes:
+            for n_samples in sorted({min(_GLIMPSE, full) if hopeless else full, full}):
+                record = yield from run.using(n_samples=n_samples).at_size(size)
+                evidence = weigh(record)
+                probe = _Probe(record, Count.of(evidence), evidence.sampling.overlap)
+                if probe.is_blank(_FAINT):
+                    break
+            self._probes[key] = probe
+        return self._probes[key]
+
+    def _in_view(self, run: Run, limit: int) -> Generator[Progress, None, Choice]:
+        """The best size under one preparation, after a PCA if noise hides the shape."""
+        choice = yield from self._over_sizes(run, limit)
+        if choice.is_plain:
+            return choice
+        if run not in self._projected:
+            self._projected[run] = _without_noise(run)
+        if projected := self._projected[run]:
+            other = yield from self._over_sizes(projected, limit)
+            if other.best.found and other.beats(choice):
+                note = "Noise in many columns hid the shape, so pca={} was used."
+                return replace(other, notes=(note.format(projected.options.pca),))
+        return choice
+
+    def _over_sizes(self, run: Run, limit: int) -> Generator[Progress, None, Choice]:
+        """The probes at doubling sizes, and the best of them."""
+        degree, probes = self._degree, list[_Probe]()
+        for size in _PROBES[degree]:
+            if degree and size == 40 and self._n_rows >= 160:
+                continue
+            hopeless = size > _USUAL[degree] and all(probe.is_blank() for probe in probes)
+            probes.append((yield from self.probe(run, size, hopeless)))
+            if not _worth_doubling(probes, degree, limit):
+                break
+        return Choice(run, probes, _best(probes, min(_USUAL[degree], self._n_rows)))
+
+    def _usual(self) -> int:
+        """The usual size of a probe, or the smallest that holds as many rows as the cloud."""
+        least = min(_USUAL[self._degree], self._n_rows)
+        return min(size for size in _PROBES[self._degree] if size >= least)
 
 
 def choose(run: Run) -> Generator[Progress, None, Choice]:
     """The preparation, PCA, sampling and size that show the most. n_samples plays no part."""
-    first, *others = (run.using(prepare=name) for name in run.views.preparations(run.options))
-    choice = yield from _in_view(first)
-    for view in others:
-        if choice.best.found:
-            size = max(choice.best.record.sample_size, _usual(run))
-            if (yield from _probe(view, size)).count.real <= choice.best.count.real:
-                continue
-        if (other := (yield from _in_view(view))).beats(choice):
-            choice = other
-
-    if _may_be_even(run):
-        even = choice.run.using(sampling="even")
-        probe = yield from _probe(even, _EVEN_SIZE // 2 if choice.best.found else _EVEN_SIZE)
+    search, degree = _Search(run), run.options.degree
+    choice = yield from search.over_views(_ALWAYS[degree])
+    if not choice.best.found:
+        choice = yield from search.over_views(_IF_UNCLEAR[degree])
+    size = _EVEN_SIZE // 2 if choice.best.found else _EVEN_SIZE
+    if _may_be_even(run) and _has_room_for_holes(even := choice.run.using(sampling="even"), size):
+        probe = yield from search.probe(even, size, choice.best.is_blank())
         note = 'The samples are those of sampling="even": uniform ones showed less.'
         if (other := Choice(even, choice.probes, probe, (*choice.notes, note))).beats(choice):
             choice = other
@@ -93,38 +174,6 @@ def choose_view(run: Run) -> Generator[Progress, None, tuple[Run, tuple[str, ...
     return choice.run, choice.notes
 
 
-def _in_view(run: Run) -> Generator[Progress, None, Choice]:
-    """The best size under one preparation, after a PCA if noise hides the shape."""
-    choice = yield from _search(run)
-    if not choice.best.found and (projected := _without_noise(run)):
-        other = yield from _search(projected)
-        if other.best.found and other.beats(choice):
-            note = f"Noise in many columns hid the shape, so pca={projected.options.pca} was used."
-            return replace(other, notes=(note,))
-    return choice
-
-
-def _search(run: Run) -> Generator[Progress, None, Choice]:
-    """The probes at doubling sizes, and the best of them."""
-    degree, n_rows = run.options.degree, len(run.views.cloud)
-    probes: list[_Probe] = []
-    for size in _PROBES[degree]:
-        if degree and size == 40 and n_rows >= 160:
-            continue
-        probes.append((yield from _probe(run, size)))
-        if not _worth_doubling(probes, degree):
-            break
-    return Choice(run, probes, _best(probes, min(_USUAL[degree], n_rows)))
-
-
-def _usual(run: Run) -> int:
-    """The usual size of a probe, or the smallest that holds as many rows as the cloud."""
-    degree = run.options.degree
-    return min(
-        size for size in _PROBES[degree] if size >= min(_USUAL[degree], len(run.views.cloud))
-    )
-
-
 def _may_be_even(run: Run) -> bool:
     # Degree 0 is left out: there, the thin places are what separates the clusters.
     options = run.options
@@ -142,13 +191,19 @@ def _without_noise(run: Run) -> Run | None:
     return run.using(pca=count) if count > options.degree else None
 
 
-def _probe(run: Run, size: int) -> Generator[Progress, None, _Probe]:
-    record = yield from run.using(n_samples=_PROBES[run.options.degree][size]).at_size(size)
-    evidence = weigh(record)
-    return _Probe(record, Count.of(evidence), evidence.sampling.overlap)
+def _has_room_for_holes(even: Run, size: int) -> bool:
+    """Whether an even sample's points lie much closer than its width.
+
+    Under noise in many columns they are all about equally far apart: no hole can show, and their
+    homology is very slow to compute.
+    """
+    space = even.filtration.space
+    distances = space.distances(np.unique(next(samples_of(space, size, even.options))))
+    spacings = np.sort(distances, axis=1)[:, 1:2]
+    return bool(spacings.size and np.median(spacings) < _WIDEST_SPACING * distances.max())
 
 
-def _worth_doubling(probes: list[_Probe], degree: int) -> bool:
+def _worth_doubling(probes: list[_Probe], degree: int, limit: int) -> bool:
     *earlier, last = probes
     size, before = last.record.sample_size, max((p.count.real for p in earlier), default=0)
     if last.overlap > 0.95 or (last.overlap > 0.5 and last.count.real < before):
@@ -156,7 +211,7 @@ def _worth_doubling(probes: list[_Probe], degree: int) -> bool:
     if size < _ALWAYS[degree] or last.count.real > before:
         return True
     settled = any(probe.count.real == before > 0 and probe.count.clear for probe in probes[-2:])
-    return size < _IF_UNCLEAR[degree] and not settled
+    return size < limit and not settled
 
 
 def _best(probes: list[_Probe], usual: int) -> _Probe:

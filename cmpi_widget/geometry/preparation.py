@@ -15,7 +15,7 @@ COUNT_FIT_ROWS = 5000
 _COUNT_COMPONENTS = 20
 _SPREAD_ROWS, _DEPTH_ROWS, _SIGN_ROWS = 20_000, 1000, 500
 _BLOCK_ENTRIES = 1 << 21
-_UNEQUAL = 3  # the ratio of two columns' spreads from which standardising is tried
+_UNEQUAL = 4  # the ratio of two columns' spreads from which standardising is tried
 _FEW_COLUMNS, _FEWEST_GENES = 100, 20
 
 
