@@ -62,7 +62,7 @@ def test_the_sweep_follows_a_feature_and_not_its_rank():
 
 def test_even_samples_are_tried_when_uniform_ones_cannot_tell():
     X = cloud("circle beside a crowd", 100_000)
-    assert cw.cmpi(X, n_samples=8, sampling="uniform").betti == 0
+    assert cw.cmpi(X, n_samples=8, sampling="uniform", rare=False).betti == 0
     result = cw.cmpi(X, n_samples=8)
     assert result.betti == 1
     assert 'sampling="even"' in result.notes[-1]
