@@ -43,12 +43,13 @@ def read_triangle(
     if not (found or side) or choices.distances is False:
         return None
     # Above the triangle may stand a title, the points' names, or PHYLIP's count of them.
-    start, size = 0, 0
+    start, size, headings = 0, 0, 0
     named = not (cells.is_numeral(head[-1][0]) or cells.is_missing(head[-1][0]))
     for k, row in enumerate(head[:-1][:3] if found else ()):
         words = sum(not (cells.is_numeral(cell) or cells.is_missing(cell)) for cell in row)
         off_step = counts[k] and {counts[k + 1] - counts[k]} != steps
         if words > named or off_step or (row[2:] and row == [*map(str, range(len(row)))]):
+            headings = words if words > 2 and len(row) == len(head[-1]) else 0
             start, size = k + 1, int(row[0]) if row[0].isdigit() and not any(row[1:]) else counts[k]
     mark = choices.decimal or cells.decimal_mark(cell for row in head[start:] for cell in row[:50])
     upper = steps == {-1} if found else side == "upper"
@@ -61,7 +62,7 @@ def read_triangle(
     cloud = _from_rows(islice(rows(), start, None), named, upper, mark)
     if size > 2 and len(cloud) != size:
         raise ValueError(f"It declares {size} points, but has distances among {len(cloud)}.")
-    return cloud
+    return None if 0 < headings < len(cloud) else cloud  # a table with gaps
 
 
 def _from_rows(rows: Iterator[list[str]], named: bool, upper: bool, mark: str) -> Cloud:
@@ -155,8 +156,9 @@ def judged(cloud: Cloud) -> Cloud:
     if cloud.on_disk or cloud.is_sparse or cloud.precomputed:
         return cloud
     if cloud.shape[1] == len(cloud) >= 8:
-        _refuse_similarities(_completed(cloud).points[:64, :64])
-        return _completed(cloud) if cloud.is_distance_matrix else cloud
+        full = _completed(cloud)  # if it is a triangle, its diagonal is checked later
+        _refuse_similarities(full.points[:64, :64])
+        return full
     count = max(cloud.shape)
     fills = 1 in cloud.shape and count >= 45 and math.isqrt(8 * count + 1) ** 2 == 8 * count + 1
     if fills and _in_order_of_pairs(cloud.points.ravel()):

@@ -37,6 +37,8 @@ def _xyz(rows: list[list[str]], width: int = 3) -> str:
 def _off(text: str) -> str:
     keyword, _, rest = re.sub("#.*", "", text).partition("OFF")
     rows = [line.split() for line in (rest or keyword).splitlines() if line.strip()]
+    if len(rows) < 2:
+        raise ValueError("It lists no vertices.")
     width = int(rows[0].pop(0)) if keyword.endswith("n") else 4 if keyword.endswith("4") else 3
     (count, *_), *rows = filter(None, rows)
     if len(rows) < int(count):
@@ -52,7 +54,8 @@ def _obj(text: str) -> str:
 def _pts(text: str) -> str:
     """A count, then x, y, z, intensity and colour. Without a count it is an ordinary table."""
     rows = [line.split() for line in text.strip().splitlines()]
-    return _xyz([row for row in rows if row[1:]]) if rows and len(rows[0]) == 1 else text
+    counted = len(rows) > 1 and len(rows[0]) == 1 and rows[0][0].isdigit() and len(rows[1]) > 2
+    return _xyz([row for row in rows if row[1:]]) if counted else text
 
 
 def _pdb(text: str) -> str:

@@ -14,6 +14,7 @@ Row = list[str]
 COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)"
 _COMMENT = re.compile(COMMENT)
 _UNIT = re.compile(r"[(\[].*[)\]]|[µμnmck]?[msgLVA]|%|°C?|deg|rad|Hz|a\.?u\.?|-|", re.ASCII)
+_CORNER = re.compile(r"((cell|sample|gene|subject|patient)[ _.]?)?(id|name)?(?<=.)|barcode", re.I)
 _VOTERS = 9
 
 
@@ -179,7 +180,10 @@ def _best_heading(above: list[Row], voters: list[Row], numeric: list[bool]) -> i
     scores = {}
     for i, row in enumerate(above):
         names = _names(row, voters)
-        if names and 2 * sum(map(bool, _values(names, numeric))) > sum(numeric):
+        # An index has no name, so it does not count against the row.
+        if names and 2 * sum(map(bool, _values(names, numeric))) > sum(numeric) - (
+            numeric[0] and not names[0] and any(names)
+        ):
             if all(map(cells.is_numeral, names)) and not _COMMENT.match(row[0]):
                 continue
             units = all(map(_UNIT.fullmatch, _values(names, numeric)))
@@ -192,6 +196,8 @@ def _is_numeric_heading(row: Row, body: list[Row], numeric: list[bool]) -> bool:
     if not body or len(row) != len(numeric):
         return False
     if not cells.is_numeral(row[0]) and _is_mirrored(row, body):
+        return True
+    if not numeric[0] and _CORNER.fullmatch(row[0]) and all(row[0] != other[0] for other in body):
         return True
     if not row[0] and all(cells.is_whole(other[0]) or not numeric[0] for other in body):
         return all(row[1:]) and all(other[0] for other in body)

@@ -47,7 +47,7 @@ SUFFIXES = (
     *(table + packing for table in (".csv", ".tsv", ".txt") for packing in _COMPRESSED),
 )
 _BARCODE = re.compile("[ACGT]{12}")
-_GENE = re.compile(r"genes?([ _.]?(ids?|names?|symbols?))?|ENS[A-Z]*G\d+.*", re.I)
+_GENE = re.compile(r"genes?([ _.]?(ids?|names?|symbols?|\d+))?|ENS[A-Z]*G\d+.*", re.I)
 
 Names = str | int | Sequence[str | int]
 

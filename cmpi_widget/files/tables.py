@@ -173,7 +173,9 @@ def _choose_coordinates(table: Table, labelled: set[int]) -> dict[int, np.ndarra
         if (values := _numbers(table, j)) is None:
             if _is_empty(table, j) and (j + 1 < len(table.columns) or name != f"column {j}"):
                 table.notes.append(f"{name!r} is empty, and is left out.")
-        elif _is_text(column) and cells.are_classes(column, values, roles.is_label_name(name)):
+        elif _is_text(column) and cells.are_classes(
+            column, values, bool(roles.is_label_name(name))
+        ):
             table.notes.append(
                 Doubt(f"{name!r} holds classes, so it is a label and no coordinate.")
             )

@@ -191,6 +191,8 @@ def _read_table(data: bytes, lines: list[bytes], choices: Choices) -> Table:
         table.columns = parse(tidy, floats) or parse(tidy, [False] * len(floats)) or []
         if not table.columns:
             raise _ragged(numbered_rows(), len(floats))
+        if empty := len(re.findall(rb"(?m)^[,;\t|]+\r?$", body)):
+            table.notes.append(f"Rows with only empty cells are left out: {empty:,}.")
     _refuse_swallowed_rows(table.columns, delimiter, place)
     drop_summary_rows(table)
     return table

@@ -57,6 +57,8 @@ DECLARED = {
     "a.pdb": "TITLE\n"
     + lines("ATOM  {k:5}  CA  GLY A{k:4}    {:8.3f}{:8.3f}{:8.3f}  1.00")
     + "END",
+    "bare time.dat": lines("{k}.5 {} {} {}"),
+    "corner.csv": "sample,0.7,0.2,0.4\n" + lines("s{k},{},{},{}"),
     "comma.csv": "batch,u,v,w,\n" + lines("{k},{},{},{}"),
 }
 
@@ -79,6 +81,8 @@ LABELS = [
     ("n", np.tile(np.arange(0, 160, 10), 3)),
     ("patient_no", np.tile([100, 139, 207], 16)),
     ("who", np.repeat([100, 239, 407], 16)),
+    ("MRN", rng.choice([10230, 55021, 88011], 48)),
+    ("Time", rng.permutation(48) / 2),
     ("id", [f"1.{k}" for k in range(1, 49)]),
     ("sample", ["1.1", "1.2", "1.10"] * 16),
     ("cell_id", 2**60 + np.arange(48) * 3),
@@ -314,3 +318,12 @@ def test_an_edge_list_with_a_title_and_two_spellings(title, write):
     for vertices in (None, ["Ian", "Mo", "Zoe\u0308"]):
         graph = read_graph(path, vertices=vertices)
         assert (len(graph), graph.number_of_edges()) == (3, 3)
+
+
+def test_an_index_beside_one_named_column(write):
+    cloud = read(write(FRAME[["u"]].assign(kind="cat").to_csv()))
+    assert (cloud.columns, list(cloud.labels)) == (["u"], ["index", "kind"])
+
+
+def test_a_frame_of_all_pairs_is_read_as_its_file_is():
+    np.testing.assert_array_equal(read(pd.DataFrame(PAIRS, columns=["a", "b", "distance"])), D)
