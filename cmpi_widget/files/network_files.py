@@ -42,7 +42,10 @@ def lists_edges(names: Sequence[Any] | None, columns: Sequence[Any]) -> bool:
 def is_edge_frame(X: Any) -> bool:
     if not (hasattr(X, "iloc") and X.ndim == 2 and X.shape[1] <= _MOST_COLUMNS):
         return False
-    return lists_edges([*X.columns], [column.array for _, column in X.items()])
+    columns = [column.array for _, column in X.items()]
+    if not lists_edges([*X.columns], columns):
+        return False
+    return not (len(X) > 5 and "dist" in str(X.columns[-1]).lower() and _all_pairs(columns))
 
 
 def is_edge_table(content: Any, choices: Choices) -> bool:
@@ -52,16 +55,16 @@ def is_edge_table(content: Any, choices: Choices) -> bool:
     if hasattr(content, "column_names"):
         return lists_edges(content.column_names, content.columns)
     if hasattr(content, "coordinates") and not hasattr(content, "iloc"):  # a Table
-        return lists_edges(content.names, content.columns) and not _all_pairs(content)
+        return lists_edges(content.names, content.columns) and not _all_pairs(content.columns)
     return is_edge_frame(content)
 
 
-def _all_pairs(table: Any) -> bool:
+def _all_pairs(columns: Sequence[Any]) -> bool:
     """A distance for every pair is a matrix, which needs no paths."""
-    if len(table.columns) != 3:
+    if len(columns) != 3:
         return False
-    size = len({*np.asarray(table.columns[0]).tolist(), *np.asarray(table.columns[1]).tolist()})
-    return 2 * len(table.columns[0]) >= size * (size - 1)
+    size = len({*np.asarray(columns[0]).tolist(), *np.asarray(columns[1]).tolist()})
+    return 2 * len(columns[0]) >= size * (size - 1)
 
 
 def edges_in_text(path: Path, choices: Choices) -> Cloud | None:
