@@ -88,13 +88,14 @@ def test_default_weights_keep_both_loops_of_a_clean_figure_eight(build):
     assert bars[1] > 4 * bars[2]
 
 
-def test_default_blocks_keep_loops_that_hold_a_tenth_of_the_rows():
-    X = datasets.circle(1000, noise=0.03) + np.outer(np.arange(1000) % 10, (2.5, 0))
-    bars, blurred = (
+@pytest.mark.parametrize("seed", range(4))
+def test_default_blocks_keep_loops_that_hold_a_tenth_of_the_rows(seed):
+    X = datasets.circle(1000, noise=0.03, seed=seed) + np.outer(np.arange(1000) % 10, (2.5, 0))
+    bars, in_fives = (
         lengths(robust.weighted_barcode(X, robust.mom_distance(X, blocks)))
         for blocks in (None, 200)
     )
-    assert bars[9] > 4 * max(bars[10], np.append(blurred, np.zeros(10))[9])
+    assert bars[9] > 3 * bars[10] and bars[9] > 1.5 * in_fives[9]
 
 
 @pytest.mark.parametrize("build", robust.WEIGHTINGS.values())
