@@ -19,6 +19,21 @@ def is_graph(X: Any) -> bool:
     return hasattr(X, "is_directed") and hasattr(X, "nodes")
 
 
+def is_adjacency(cloud: Cloud) -> bool:
+    """Whether a matrix is symmetric, with so many zeros that they cannot be distances."""
+    n = len(cloud)
+    if cloud.shape != (n, n) or n < 8 or cloud.on_disk or cloud.signal or cloud.image_shape:
+        return False
+    matrix = cloud.points
+    if matrix.diagonal().any() or matrix.min() < 0 or (matrix != 0).sum() > n * n / 2:
+        return False
+    if (matrix != matrix.T).sum():
+        return False
+    # Points at distance 0 from each other would have equal rows.
+    some = cloud.take(np.arange(min(n, 64)))
+    return any((some[row[: len(some)] == 0] != row).any() for row in some)
+
+
 def as_network(X: Any) -> Cloud:
     """From a networkx graph, or from an adjacency matrix or edge list in any form but a file."""
     import pandas as pd
@@ -110,7 +125,9 @@ def _from_cloud(cloud: Cloud) -> Cloud:
         matrix = cloud.points[:] if cloud.is_sparse else np.asarray(cloud)
         names = cloud.columns if cloud.row_names is None else cloud.row_names
         network = _from_matrix(matrix, names)
-        labels = network.labels if cloud.labels is None else cloud.labels
+        labels = network.labels
+        if cloud.labels is not None:
+            labels = cloud.labels if labels is None else cloud.labels.assign(**labels)
         return replace(network, labels=labels, source=cloud.source)
     if cloud.shape[1] > 8:
         raise _neither(cloud.shape)

@@ -106,9 +106,7 @@ def _clearer(these: list[Rhythm], those: list[Rhythm]) -> bool:
 def _rhythmic(cloud: Cloud, signal: Signal, view: _View, rhythms: list[Rhythm]) -> Cloud:
     rows = len(cloud)
     periods = tuple(rows / rhythm.turns for rhythm in rhythms)
-    # Monthly values would give a year only 12 places, with gaps between them. So each row's wave
-    # is read at a moment of its own, up to half a row early or late.
-    moments = (np.arange(rows) * _GOLDEN) % 1 - 0.5
+    moments = _moments(np.arange(rows))
     swings = [
         _SHRINK**k * rhythm.swings * np.exp(2j * np.pi / period * moments)
         for k, (rhythm, period) in enumerate(zip(rhythms, periods, strict=True))
@@ -124,6 +122,22 @@ def _rhythmic(cloud: Cloud, signal: Signal, view: _View, rhythms: list[Rhythm]) 
     )
     names = [f"{part} of rhythm {k + 1}" for k in range(len(rhythms)) for part in ("cos", "sin")]
     return _derived(cloud, signal, points, names, note.replace("  ", " "))
+
+
+def _moments(rows: np.ndarray) -> np.ndarray:
+    """When each row's wave is read: up to half a row early or late.
+
+    Otherwise monthly values would give a year only 12 places, with gaps between them.
+    """
+    return (rows * _GOLDEN) % 1 - 0.5
+
+
+def phases(windows: Cloud, rows: np.ndarray) -> np.ndarray:
+    """(rows, rhythms): the share of a turn since each rhythm's crest, at the rows' own times."""
+    if windows.signal is None or not windows.signal.periods:
+        return np.empty((len(rows), 0))
+    turns = np.angle(windows.take(rows).view(complex)) / (2 * np.pi)
+    return (turns - _moments(rows)[:, None] / windows.signal.periods) % 1
 
 
 def _plain(cloud: Cloud, signal: Signal, window: int | None, period: float | None = None) -> Cloud:
@@ -146,9 +160,7 @@ def _plain(cloud: Cloud, signal: Signal, window: int | None, period: float | Non
         note += "It was cut into "
     note += f"windows of {windows.shape[2]} values, {lag:,} apart"
     note += f", less a running mean over {span:,} rows." if drifts else "."
-    channels = cloud.columns or [
-        "value" if cloud.shape[1] == 1 else f"column {j}" for j in range(cloud.shape[1])
-    ]
+    channels = signal.names
     names = [f"{name} +{step}" for name in channels for step in range(0, window, lag)]
     return _derived(cloud, signal, windows[:, 0] if len(channels) == 1 else windows, names, note)
 

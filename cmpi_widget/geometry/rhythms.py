@@ -17,6 +17,7 @@ from cmpi_widget.geometry.peaks import Peak, peaks
 
 _MOST_RHYTHMS, _MOST_TRIED = 3, 8
 _FAINT_BASE, _FAINT_RHYTHM = 0.01, 0.03  # shares of the strongest peak's and rhythm's variance
+_HIGH_HARMONIC = 5
 _HARMONIC_GAP = 7  # a higher multiple than this is a harmonic only by way of lower ones
 # The standard deviation of a swing's height over its mean: of noise, and the most for a first
 # rhythm, for a further one, and for a window that need not be any longer.
@@ -71,9 +72,10 @@ def _families(found: list[Peak], rows: int) -> list[Peak]:
     for peak in found:
         for i, base in enumerate(bases):
             multiple = round(peak.turns / base.turns)
-            if 1 < multiple <= highest[i] + _HARMONIC_GAP and _sums_to(
-                peak, [base], [multiple], rows
-            ):
+            # A faint week does not make the day its seventh harmonic.
+            carried = multiple < _HIGH_HARMONIC or base.power > peak.power / 4
+            near = 1 < multiple <= highest[i] + _HARMONIC_GAP
+            if carried and near and _sums_to(peak, [base], [multiple], rows):
                 # A harmonic tells the frequency more finely than the base does.
                 turns = peak.turns / multiple if peak.width <= base.width else base.turns
                 bases[i], highest[i] = Peak(turns, base.width, base.power + peak.power), multiple
@@ -113,6 +115,8 @@ def _with_common_base(found: list[tuple[Peak, Rhythm]]) -> list[tuple[Peak, Rhyt
         (low, slow), (high, fast) = sorted(pair, key=lambda each: each[0].turns)
         for p, q, a, b in _RATIOS:
             if abs(q * low.turns - p * high.turns) < 0.5 + 0.1 * q:
+                if p == 1 and q >= _HIGH_HARMONIC:
+                    return found[:-1]  # the stronger stands for both
                 phases = a * np.angle(slow.swings) + b * np.angle(fast.swings)
                 swings = np.sqrt(abs(slow.swings * fast.swings)) * np.exp(1j * phases)
                 base = Peak(low.turns / p, low.width, low.power + high.power)

@@ -33,6 +33,11 @@ class Signal:
     clock: Clock
     periods: tuple[float, ...] = ()  # in rows, of each steady rhythm; it has two of the columns
 
+    @property
+    def names(self) -> list[str]:
+        count = self.values.shape[1]
+        return self.channels or ["value" if count == 1 else f"column {j}" for j in range(count)]
+
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.5 else f"{value:.3g}"
