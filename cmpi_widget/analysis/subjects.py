@@ -86,4 +86,5 @@ def with_remarks(record: Record, given: Cloud) -> Record:
         else:
             remark = f"The signal repeats every {spans}."
         verdict = replace(verdict, remarks=f"{remark} {verdict.remarks}".strip())
-    return replace(record, verdict=verdict)
+    named = cloud.network and cloud.row_names is not None
+    return replace(record, verdict=verdict, named_vertices=named)

@@ -85,6 +85,7 @@ class Record(Scored):
     pairs: int  # how many pairs of samples were matched
     graph: Graph
     verdict: Verdict = Verdict()
+    named_vertices: bool = False  # whether the rows are a network's, and have names
     # By rare loop, its share of the rows. Its part's samples follow the n_samples of the whole.
     rare: dict[int, float] = field(default_factory=dict)
     # Rows (sample size, feature, prevalence), if the sample size was chosen by a search.

@@ -9,7 +9,7 @@ import numpy as np
 
 from cmpi_widget.files.forms import checked
 from cmpi_widget.files.network_files import is_edge_frame
-from cmpi_widget.files.networks import as_network, is_graph
+from cmpi_widget.files.networks import as_network, is_adjacency, is_graph
 from cmpi_widget.files.series import is_flat
 from cmpi_widget.geometry.cloud import Cloud
 
@@ -45,7 +45,10 @@ def as_data(X: Any, metric: Any = None) -> Cloud:
         from cmpi_widget.files.distances import judged
 
         return judged(checked(np.asanyarray(X)[:, None]))
-    return as_cloud(X, precomputed=metric == "precomputed" or None)
+    cloud = as_cloud(X, precomputed=metric == "precomputed" or None)
+    told = any(cloud.choices.get(name) is not None for name in ("network", "distances"))
+    left_open = metric == "euclidean" and not (told or cloud.network)
+    return as_network(cloud) if left_open and is_adjacency(cloud) else cloud
 
 
 def metric_for(cloud: Cloud, metric: Metric) -> Metric:

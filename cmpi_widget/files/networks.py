@@ -24,14 +24,12 @@ def is_adjacency(cloud: Cloud) -> bool:
     n = len(cloud)
     if cloud.shape != (n, n) or n < 8 or cloud.on_disk or cloud.signal or cloud.image_shape:
         return False
-    matrix = cloud.points
-    if matrix.diagonal().any() or matrix.min() < 0 or (matrix != 0).sum() > n * n / 2:
-        return False
-    if (matrix != matrix.T).sum():
+    matrix, some = cloud.points, cloud.take(np.arange(min(n, 64)))
+    if matrix.diagonal().any() or some.min() < 0 or np.count_nonzero(some) > some.size / 2:
         return False
     # Points at distance 0 from each other would have equal rows.
-    some = cloud.take(np.arange(min(n, 64)))
-    return any((some[row[: len(some)] == 0] != row).any() for row in some)
+    unequal = any((some[row[: len(some)] == 0] != row).any() for row in some)
+    return unequal and not (matrix != matrix.T).sum()
 
 
 def as_network(X: Any) -> Cloud:

@@ -28,6 +28,7 @@ class Paths:
     table: np.ndarray  # among the hubs; its last row and column are for vertices that reach none
     hub_of: np.ndarray  # each vertex's place in the table
     detour: np.ndarray  # and how far it is from that hub
+    piece_of: np.ndarray
     dtype = np.dtype(float)
 
     @property
@@ -40,6 +41,10 @@ class Paths:
             block += self.detour[a, None] + self.detour[b]
             block[a[:, None] == b] = 0
         return block
+
+    def are_apart(self, rows: np.ndarray, vertex: int) -> np.ndarray:
+        """Which rows no path joins to this vertex."""
+        return self.piece_of[rows] != self.piece_of[vertex]
 
     def __getitem__(self, rows: Any) -> np.ndarray:
         everyone = np.arange(len(self.hub_of))
@@ -83,7 +88,7 @@ def with_paths(network: Cloud, sampled: np.ndarray | None = None) -> Cloud:
     if pieces > 1:
         table[:-1, :-1][piece_of[hubs, None] != piece_of[hubs]] = apart
         notes.append(f"It falls into {pieces:,} pieces, which count as {apart:g} apart.")
-    paths = Paths(hubs, table, hub_of, detour)
+    paths = Paths(hubs, table, hub_of, detour, piece_of)
     return replace(network, points=paths, precomputed=True, notes=tuple(notes))
 
 

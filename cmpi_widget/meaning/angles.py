@@ -19,6 +19,7 @@ from cmpi_widget.files.intake import as_cloud
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.meaning.loop import Loop, Placed, distances_to, fit_loop
+from cmpi_widget.meaning.phase import Phase
 from cmpi_widget.meaning.rows import chosen_rows, index_of
 
 SCALES = ("length", "rows")
@@ -31,6 +32,7 @@ _NOT_REAL = {
 }
 # Drivers, profiles and views ask for the same loop again and again.
 _LOOPS: WeakKeyDictionary[Record, dict[int, Loop]] = WeakKeyDictionary()
+_PHASES: WeakKeyDictionary[Loop, Phase] = WeakKeyDictionary()
 _PLACED: WeakKeyDictionary[Loop, Placed] = WeakKeyDictionary()
 
 
@@ -68,6 +70,7 @@ class Along:
     space: Space
     loop: Loop
     dial: Dial = Dial(None)
+    phase: Phase | None = None  # of a time series
 
     @property
     def placed(self) -> Placed:
@@ -79,7 +82,11 @@ class Along:
     def at(self, rows: np.ndarray) -> Placed:
         if self.loop in _PLACED:
             return Placed(*(values[rows] for values in _PLACED[self.loop]))
-        return self.loop.place(distances_to(self.space, self.loop.landmarks, rows))
+        placed = self.loop.place(distances_to(self.space, self.loop.landmarks, rows))
+        if self.space.cloud.network:  # another piece of it lies nowhere along this loop
+            apart = self.space.cloud.points.are_apart(rows, self.loop.members[0].cycle[0, 0])
+            placed.turns[apart] = placed.spreads[apart] = np.nan
+        return placed._replace(turns=self.phase.turns(rows, placed.turns)) if self.phase else placed
 
     def mean_angle(self, choice: Any, option: str) -> float:
         angles = self.dial.angles(self.at(chosen_rows(self.space.cloud, choice, option)).turns)
@@ -95,6 +102,8 @@ class Along:
         """`angle` and `spread` of the analysed rows, or of new points."""
         if points is None:
             cloud, placed = self.space.cloud, self.placed
+        elif self.space.cloud.signal or self.space.cloud.network:
+            raise ValueError("A time series or a network takes no new points. Analyse the new one.")
         else:
             cloud, order = _new_points(self.space.cloud, points)
             placed = self.loop.place(self._distances(cloud, order))
@@ -126,6 +135,10 @@ def along(
     if k not in loops:
         loops[k] = fit_loop(record, k)
     found = Along(record, k, space, loops[k])
+    if space.cloud.signal:
+        if found.loop not in _PHASES:
+            _PHASES[found.loop] = Phase.of(space.cloud, lambda rows: found.at(rows).turns)
+        found = replace(found, phase=_PHASES[found.loop])
 
     if scale == "rows":
         turns = found.placed.turns

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -122,6 +122,8 @@ def course(found: Along, data: Any = None, bins: int = _BINS, *, glance: bool = 
     if data is None and analysed.columns is None and "X" in analysed.arrays:
         data = analysed.arrays["X"]()
     cloud, rows = analysed, np.arange(len(analysed))
+    if signal := analysed.signal:  # its own values, and not those of its windows
+        cloud = replace(analysed, points=signal.values[: len(analysed)], columns=signal.names)
     if data is not None:
         cloud = as_cloud(data)
         rows = matched_rows(analysed, cloud.row_names, len(cloud), "data")

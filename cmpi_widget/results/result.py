@@ -13,6 +13,7 @@ from cmpi_widget.core.graph import Graph
 from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.layout import Layout
 from cmpi_widget.meaning.places import Places
+from cmpi_widget.meaning.vertices import by_name
 from cmpi_widget.results.face import Face
 from cmpi_widget.verdict.answer import answer, description
 
@@ -94,8 +95,9 @@ class Result(Face[Record]):
         ndarray of shape (m, degree + 1)
             Simplices, as row numbers of X; a loop's edges are in walking order. It is a short cycle
             of the feature's most central bar, born with that bar and filled in when that bar dies.
+            For a network they are the names of vertices.
         """
-        return self.places.cycle(self.record.check_feature(k)).copy()
+        return by_name(self.places.cycle(self.record.check_feature(k)), self.record, self.places)
 
     def angles(
         self,
@@ -127,6 +129,29 @@ class Result(Face[Record]):
         from cmpi_widget.meaning.angles import asked_for
 
         return asked_for(self.record, k, scale, start, towards).table(points)
+
+    def laps(self, k: int, *, start: Any = None) -> pd.DataFrame:
+        """The completed turns round a loop, for rows in time order.
+
+        Parameters
+        ----------
+        k : int
+            The loop's number in `features`.
+        start : optional
+            Rows that mark the starting line, as in `angles`. By default it is at a rhythm's crest,
+            or else at the first row.
+
+        Returns
+        -------
+        DataFrame
+            A row per lap: its `start`, as a value of the data's index; its `length` in rows; its
+            `duration`, if the index holds times; the number of its first `row`; and its
+            `direction`, 1 if the angle rises and -1 if it falls.
+        """
+        from cmpi_widget.meaning.angles import asked_for
+        from cmpi_widget.meaning.laps import laps
+
+        return laps(asked_for(self.record, k, "length", start, None), start is not None)
 
     def drivers(
         self,

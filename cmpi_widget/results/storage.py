@@ -79,6 +79,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "options": record.options,
         "asked": record.asked,
         "rare": record.rare,
+        "named_vertices": record.named_vertices,
         "n_rows": record.n_rows,
         "columns": record.columns,
         "notes": record.notes,
@@ -133,6 +134,7 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
     record = Record(
         options={"sampling": "auto", "prepare": None, "wrap": None, "rare": "auto"}
         | header["options"],
+        named_vertices=bool(header.get("named_vertices")),
         rare={int(k): share for k, share in header.get("rare", {}).items()},
         asked=dict(header.get("asked", {})),
         n_rows=header["n_rows"],

@@ -18,6 +18,7 @@ from cmpi_widget.core.options import Options
 from cmpi_widget.figures.style import COLOUR_MAPS, featured
 from cmpi_widget.figures.tint import Tint, label_tint
 from cmpi_widget.files.choices import READ_OPTIONS
+from cmpi_widget.files.series import is_series
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
@@ -232,8 +233,17 @@ class Model(HasTraits):
 
     @property
     def has_points(self) -> bool:
-        """Whether there are coordinates, and not just distances or a saved result."""
-        return self.cloud is not None and not self.cloud.is_distance_matrix
+        """Whether there are coordinates, and not just distances, a signal or a saved result."""
+        cloud = self.cloud
+        return cloud is not None and not (
+            cloud.is_distance_matrix or cloud.network or is_series(cloud)
+        )
+
+    @property
+    def signal(self) -> Any:
+        """The time series that `result` comes from, if it does and has its data."""
+        filtration = None if self.result is None else self.result.record.filtration
+        return None if filtration is None else filtration.cloud.signal
 
     @property
     def projections(self) -> list[str]:
@@ -255,7 +265,7 @@ class Model(HasTraits):
         """The rows of the selected feature's cycle. Setting them selects the closest match."""
         if self.selected is None:
             return np.empty(0, int)
-        return cycle_rows(self.shown.cycle(self.selected))
+        return cycle_rows(self.shown.places.cycle(self.selected))
 
     @selected_rows.setter
     def selected_rows(self, rows: Any) -> None:
@@ -330,6 +340,8 @@ class Model(HasTraits):
         # A result that was passed in cannot be read again, so its job reports the change.
         if not same_data and (source.path or source.result is None) and source.outdated:
             self.reread()
+        elif self.options.metric == "shortest_path" and self.cloud and not self.cloud.network:
+            self.reread()  # the rows were edges, and become vertices
         else:
             self.runner.stream(partial(self._job, source), self._publish)
 
@@ -363,6 +375,8 @@ class Model(HasTraits):
         if source.result is not None:
             self.result_options = Options(**options_of(source.result) | source.result.record.asked)
             self.options = replace(self.result_options, **self._asked)
+        elif cloud is not None and cloud.network:
+            self.options = replace(self.options, metric="shortest_path")
         elif cloud is not None and cloud.is_distance_matrix:
             self.options = replace(self.options, metric="precomputed")
         self._adopted = True
@@ -370,7 +384,7 @@ class Model(HasTraits):
             self.cloud = cloud
             if source.embedding is not None:
                 self.projection = "embedding"
-            elif cloud is not None and "pca" not in self.projections:
+            elif cloud is not None and self.has_points and "pca" not in self.projections:
                 self.projection = (0, cloud.shape[1] - 1)
         self._place()
 

@@ -205,7 +205,8 @@ def options_of(result: Result) -> dict[str, Any]:
     if options["samples"] is not None:
         options["samples"] = result.samples
     if (filtration := result.record.filtration) is not None:
-        options |= {"metric": filtration.space.metric, "weights": filtration.given}
+        options |= {"weights": filtration.given}
+        options |= {} if filtration.cloud.network else {"metric": filtration.space.metric}
     elif options["metric"].startswith("<"):
         del options["metric"]
     return options

@@ -20,6 +20,11 @@ class Tab(NamedTuple):
 
 
 TABS = {
+    "Signal": Tab(
+        "signal.SignalPanel",
+        "The time series, coloured by its place on the loop, and how long each lap took.",
+        lambda model: model.signal is not None,
+    ),
     "Features": Tab(
         "features.FeaturesPanel",
         "Every loop, void or cluster that recurs between samples. Click one to find it above.",
@@ -58,7 +63,9 @@ class Tabs(Panel):
 
     def _offer(self) -> None:
         titles = tuple(title for title, tab in TABS.items() if tab.offered(self._model))
-        self._choice.set(self.bar.value if self.bar.value in titles else titles[0], options=titles)
+        # A new first tab, as for a signal, opens by itself.
+        stays = self.bar.value in titles and titles[0] in self.bar.options
+        self._choice.set(self.bar.value if stays else titles[0], options=titles)
         self._open()
 
     def _open(self) -> None:

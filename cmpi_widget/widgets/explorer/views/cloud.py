@@ -105,7 +105,7 @@ class CloudView(Card):
         placed = scene is not None and result is not None
         leaders = featured(result.record, None) if placed and result is model.result else []
         features = [selected] if placed and selected is not None else leaders
-        cycles = [result.cycle(feature) for feature in features]
+        cycles = [result.places.cycle(feature) for feature in features]
         self._strokes, self._owners = _strokes(model, sorted({*leaders, *features}))
         chosen = np.isin(self._owners, features)
         sides, owners = self._strokes[chosen], self._owners[chosen]
@@ -162,7 +162,7 @@ class CloudView(Card):
 
 def _strokes(model: Model, features: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The (m, 2, 2) sides of these features' cycles, and whose each is. A cluster's are dots."""
-    cycles = [model.shown.cycle(feature) for feature in features]
+    cycles = [model.shown.places.cycle(feature) for feature in features]
     pairs = [simplex_edges(cycle) if cycle.shape[1] > 1 else cycle.repeat(2, 1) for cycle in cycles]
     ends = [model.scene.place(rows.ravel()).reshape(-1, 2, 2) for rows in pairs]
     owners = np.repeat(features, [len(rows) for rows in pairs]).astype(int)

@@ -50,8 +50,10 @@ class Headline(Panel):
         if model.was_reread:
             sentences.append("The data had changed, so it was read again.")
         if cloud is not None:
-            columns = f" of {cloud.shape[1]:,} columns" if model.has_points else " of distances"
-            sentences += [f"{len(cloud):,} rows{columns}.", *cloud.describe().splitlines()]
+            columns = f" of {cloud.shape[1]:,} columns" if model.has_points else ""
+            columns = " of distances" if cloud.is_distance_matrix else columns
+            sentences += [f"{len(cloud):,} rows{columns}."] * (not cloud.network)
+            sentences += cloud.describe().splitlines()
         elif result is not None:
             sentences.append(f"A saved result of {result.n_rows:,} rows, without its data.")
             sentences += [f"Coordinates: {name_list(result.columns)}."] if result.columns else []
