@@ -30,12 +30,26 @@ def read_graph(
     header: bool | None = None,
     encoding: str | None = None,
 ) -> Any:
-    """A networkx graph, with sorted vertices, from an edge list in a text file or a DataFrame.
+    """Read an edge list as an undirected graph.
 
-    Edges are undirected; repeats merge, and self-loops and attributes are dropped. `vertices` is
-    the public list of all vertices, isolated ones included, or "listed" if those in the edge list
-    are public; without it the graph can be studied, but not released. `columns` names the two ends,
-    or gives their positions, and then the other columns are ignored, weights too.
+    Repeated edges merge, and self-loops and attributes are dropped.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+    vertices : iterable or "listed", optional
+        The public list of all vertices, isolated ones included, or "listed" if those in the edge
+        list are public. Without it the graph can be studied, but not released.
+    columns : pair of names or positions, optional
+        The two ends. The other columns are then ignored, weights too.
+    header : bool, optional
+        Whether the first row names the columns; needed only if that is in doubt.
+    encoding : str, optional
+
+    Returns
+    -------
+    networkx.Graph
+        With sorted vertices.
     """
     import networkx as nx
 

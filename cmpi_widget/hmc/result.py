@@ -20,14 +20,25 @@ class Draws(np.ndarray):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chains:
-    """What `sample` returns. The warm-up is not included."""
+    """What `sample` returns. The warm-up is not included.
 
-    draws: Draws  # (chains, draws, dimension)
-    acceptance: np.ndarray  # (chains, draws) probabilities
+    Attributes
+    ----------
+    draws : ndarray of shape (chains, draws, d)
+    acceptance : ndarray of shape (chains, draws)
+        Probabilities.
+    duration : float
+    step_size, friction : ndarray of shape (chains,)
+        As tuned.
+    mass : ndarray of shape (chains, d) or (chains, d, d)
+    """
+
+    draws: Draws
+    acceptance: np.ndarray
     duration: float
-    step_size: np.ndarray  # (chains,) as tuned
-    friction: np.ndarray  # (chains,) as tuned
-    mass: np.ndarray  # (chains, dimension) if diagonal, else (chains, dimension, dimension)
+    step_size: np.ndarray
+    friction: np.ndarray
+    mass: np.ndarray
 
     def __repr__(self) -> str:
         chains, draws, dimension = self.draws.shape

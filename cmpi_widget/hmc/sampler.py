@@ -21,9 +21,21 @@ _TURN_SECONDS = 0.5
 
 
 class Trajectory(NamedTuple):
-    path: np.ndarray  # (2L + 1, d) positions; the last is the proposal
-    momentum: np.ndarray  # at the end, reversed
-    energy_change: float  # the proposal is accepted with probability min(1, e^(−this))
+    """One proposal, from `trajectory`.
+
+    Attributes
+    ----------
+    path : ndarray of shape (2L + 1, d)
+        Its positions; the last is the proposal.
+    momentum : ndarray
+        At the end, reversed.
+    energy_change : float
+        The proposal is accepted with probability min(1, e^(−this)).
+    """
+
+    path: np.ndarray
+    momentum: np.ndarray
+    energy_change: float
 
 
 def sample(
@@ -47,16 +59,38 @@ def sample(
 ) -> Chains:
     """Draw from the density exp(log_density), whose modes may lie far apart.
 
-    Both functions take a point of shape (d,); `gradient` is that of the *log density*. Compile
-    both with `numba.njit` and the whole sampler runs compiled. `start` is a point, or one a chain.
+    Parameters
+    ----------
+    log_density, gradient : callable
+        Of a point of shape (d,). The gradient is that of the *log density*. Compile both with
+        `numba.njit` and the whole sampler runs compiled.
+    start : array-like
+        A point, or one for each chain.
+    draws, chains, warmup : int
+        `draws` and `warmup` are for each chain.
+    duration : float, optional
+        Of every trajectory. Without it the sampler suits itself to the density: it measures a
+        diagonal mass, takes durations within 50% of 40·d^0.4, and makes a short ordinary move
+        before each long one.
+    step_size, friction : float
+        Starting values, which the warm-up scales together. The friction is 0.8 with a duration and
+        0.3 without; 0 is ordinary HMC.
+    mass : vector or matrix, optional
+        With a duration, the identity by default.
+    target_acceptance : float
+        What the warm-up aims for.
+    seed, n_jobs, executor, progress
+        As in `cmpi`.
+    cancel : threading.Event, optional
+        Setting it stops the call.
 
-    `step_size` and `friction` are starting values: `warmup` iterations scale them together until
-    `target_acceptance` is met. `friction=0` is ordinary HMC. `mass` is a vector or a matrix.
+    Returns
+    -------
+    Chains
 
-    Given a `duration` T, every trajectory lasts T, the mass defaults to the identity and the
-    friction to 0.8. Without one the sampler suits itself to the density: it measures a diagonal
-    mass, takes durations within 50% of 40·d^0.4, starts the friction at 0.3, and makes a short
-    ordinary move before each long one.
+    Notes
+    -----
+    After Vishwanath and Tak, "Repelling-Attracting Hamiltonian Monte Carlo".
     """
     starts = checks.starting_points(start, whole_number("chains", chains, 1))
     dimension = starts.shape[1]
@@ -117,7 +151,21 @@ def trajectory(
     friction: float,
     mass: Any = None,
 ) -> Trajectory:
-    """One proposal, step by step: energy is added for half the duration and then drained."""
+    """One proposal, step by step: energy is added for half the duration and then drained.
+
+    Parameters
+    ----------
+    log_density, gradient : callable
+        Of a point of shape (d,). The gradient is that of the *log density*.
+    position, momentum : array-like of shape (d,)
+        At the start.
+    duration, step_size, friction, mass
+        As in `sample`, with no tuning.
+
+    Returns
+    -------
+    Trajectory
+    """
     position, momentum = (checks.starting_points(each, 1)[0] for each in (position, momentum))
     if position.shape != momentum.shape:
         raise ValueError("position and momentum must have the same length.")

@@ -23,17 +23,42 @@ class _Shells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    log_density: Function  # up to a constant
+    """An example density, to pass to `sample`.
+
+    Attributes
+    ----------
+    log_density, gradient : callable
+        The first up to a constant.
+    start : ndarray
+        A point in the first mode.
+    centres : ndarray of shape (k, d)
+        A point belongs to the mode with the nearest centre.
+    weights : ndarray of shape (k,) or None
+    """
+
+    log_density: Function
     gradient: Function
-    start: np.ndarray  # in the first mode
-    centres: np.ndarray  # (k, d); a point belongs to the mode with the nearest centre
-    weights: np.ndarray | None  # (k,), if known
+    start: np.ndarray
+    centres: np.ndarray
+    weights: np.ndarray | None
 
 
 def gaussian_mixture(
     centres: Any = ((4, 4), (-4, -4)), weights: Any = None, *, scale: float = 1.0
 ) -> Target:
-    """Σ weights[i]·N(centres[i], scale²·I). The weights are equal by default."""
+    """The mixture Σ weights[i]·N(centres[i], scale²·I).
+
+    Parameters
+    ----------
+    centres : array-like of shape (k, d)
+    weights : array-like of shape (k,), optional
+        Equal by default.
+    scale : float
+
+    Returns
+    -------
+    Target
+    """
     return _target(centres, weights, 0.0, require_positive("scale", scale))
 
 
@@ -44,7 +69,20 @@ def rings(
     radius: float = 1.0,
     width: float = 0.1,
 ) -> Target:
-    """Rings (spheres, beyond the plane) of one radius, with a Gaussian cross-section."""
+    """Rings (spheres, beyond the plane) of one radius, with a Gaussian cross-section.
+
+    Parameters
+    ----------
+    centres : array-like of shape (k, d)
+    weights : array-like of shape (k,), optional
+        Equal by default.
+    radius, width : float
+        Of each ring, and the standard deviation across it.
+
+    Returns
+    -------
+    Target
+    """
     radius, width = require_positive("radius", radius), require_positive("width", width)
     return _target(centres, weights, radius, width)
 

@@ -26,11 +26,21 @@ _WORTH_A_POOL = 2.0  # seconds of work
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BettiCurves:
-    """The Betti numbers of several independent clouds of `n` points."""
+    """The Betti numbers of several independent clouds of `n` points.
 
-    t: np.ndarray  # (m,)
-    radius: np.ndarray  # (m,) of the balls at each t
-    counts: np.ndarray  # (replicates, m, d): β_0 to β_(d-1)
+    Attributes
+    ----------
+    t, radius : ndarray of shape (m,)
+        The scales, and the balls' radius at each.
+    counts : ndarray of shape (replicates, m, d)
+        β_0 to β_(d-1).
+    n : int
+    regime : str
+    """
+
+    t: np.ndarray
+    radius: np.ndarray
+    counts: np.ndarray
     n: int
     regime: str
 
@@ -99,7 +109,19 @@ class BettiCurves:
 
 
 def betti_numbers(X: Any, radius: Any) -> np.ndarray:
-    """β_0 to β_(d-1) of the union of closed balls around X's rows; shape `radius.shape + (d,)`."""
+    """Count the components and holes of the union of closed balls around X's rows.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+        In at most six dimensions.
+    radius : float or array-like
+
+    Returns
+    -------
+    ndarray of shape radius.shape + (d,)
+        β_0 to β_(d-1).
+    """
     radius = _scales("radius", radius)
     barcodes = cech_barcodes(as_points(X), limit=radius.max())
     alive = []
@@ -112,7 +134,15 @@ def betti_numbers(X: Any, radius: Any) -> np.ndarray:
 def thermodynamic_betti(X: Any, t: Any) -> np.ndarray:
     """One cloud's Betti numbers divided by n, at the ball radius (t/n)^(1/d).
 
-    Returns shape (d,) for a single t, and (len(t), d) for several.
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+        In at most six dimensions.
+    t : float or array-like
+
+    Returns
+    -------
+    ndarray of shape (d,) or (len(t), d)
     """
     points = as_points(X)
     radius = _radius(_scales("t", t), len(points), points.shape[1], "thermodynamic")
@@ -131,11 +161,32 @@ def betti_curves(
     executor: Any = None,
     cancel: Event | None = None,
 ) -> BettiCurves:
-    """Betti curves of `replicates` clouds of n points from a distribution.
+    """The Betti numbers of random clouds from a distribution, as the balls grow.
 
-    `distribution` is from scipy.stats, or a function `sampler(n, rng)` that returns (n, d) points.
-    The ball radius r satisfies n·r^d = t / log n, t or t·log n in the "sparse", "thermodynamic"
-    and "dense" regimes. By default t takes 41 values from 0.01 to 100.
+    Parameters
+    ----------
+    distribution : scipy.stats distribution or callable
+        A function is called as `sampler(n, rng)`, and returns (n, d) points.
+    t : array-like, optional
+        By default 41 values from 0.01 to 100.
+    n, replicates : int
+        The points in a cloud, and the number of clouds.
+    regime : {"sparse", "thermodynamic", "dense"}
+        The ball radius r satisfies n·r^d = t / log n, t or t·log n.
+    seed : int or None
+    n_jobs, executor
+        As in `cmpi`.
+    cancel : threading.Event, optional
+        Setting it stops the call.
+
+    Returns
+    -------
+    BettiCurves
+
+    Notes
+    -----
+    After Vishwanath, Fukumizu, Kuriki and Sriperumbudur, "Statistical Invariance of Betti Numbers"
+    (arXiv:2001.00220).
     """
     t = _scales("t", np.geomspace(0.01, 100, 41) if t is None else t).ravel()
     n, replicates = whole_number("n", n, 2), whole_number("replicates", replicates, 2)

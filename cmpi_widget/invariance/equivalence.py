@@ -24,11 +24,20 @@ class ExcessMassGap(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoreCheck:
-    """I_k = ∫ f^(k+1) ∂_θ log f dx, with a row per θ and a column per k = 1, 2, …"""
+    """The integrals I_k = ∫ f^(k+1) ∂_θ log f dx, from `score_check`.
+
+    Attributes
+    ----------
+    theta : ndarray
+    integrals : ndarray
+        A row per θ and a column per k = 1, 2, …
+    errors : ndarray
+        Estimated, from the quadrature and the differencing.
+    """
 
     theta: np.ndarray
     integrals: np.ndarray
-    errors: np.ndarray  # estimated, from the quadrature and the differencing
+    errors: np.ndarray
 
     @property
     def refuted(self) -> bool:
@@ -37,19 +46,48 @@ class ScoreCheck:
 
     @property
     def answer(self) -> str:
+        """The outcome, as a sentence."""
         if self.refuted:
             return "The excess mass depends on θ: a score integral is not zero."
         return "Consistent with β-equivalence: no score integral checked differs from zero."
 
 
 def excess_mass(distribution: Any, levels: Any, *, n: int = 100_000, seed: int = 0) -> np.ndarray:
-    """P(f(X) ≥ u) at each level u, from n draws: its standard error is at most 0.5/√n."""
+    """The share of a distribution that lies where its density f is at least u.
+
+    Parameters
+    ----------
+    distribution : object with `rvs` and `pdf`
+    levels : array-like
+        The values of u.
+    n : int
+        Draws. The standard error is at most 0.5/√n.
+    seed : int
+
+    Returns
+    -------
+    ndarray
+        P(f(X) ≥ u) at each level.
+    """
     heights = np.sort(_heights(distribution, n, np.random.default_rng(seed)))
     return 1 - heights.searchsorted(levels) / n
 
 
 def compare_excess_mass(a: Any, b: Any, *, n: int = 100_000, seed: int = 0) -> ExcessMassGap:
-    """Test whether two distributions have the same excess mass, from n draws of each."""
+    """Test whether two distributions have the same excess mass.
+
+    Parameters
+    ----------
+    a, b : objects with `rvs` and `pdf`
+    n : int
+        Draws of each.
+    seed : int
+
+    Returns
+    -------
+    (gap, p_value)
+        The largest difference over all levels, and its Kolmogorov–Smirnov test.
+    """
     from scipy.stats import ks_2samp
 
     rng = np.random.default_rng(seed)
@@ -61,11 +99,24 @@ def compare_excess_mass(a: Any, b: Any, *, n: int = 100_000, seed: int = 0) -> E
 def score_check(
     family: Callable[[float], Any], theta: Any, *, orders: int = 4, step: float | None = None
 ) -> ScoreCheck:
-    """The score integrals I_1 … I_orders of a family, at one θ or several.
+    """Look for a sign that a family's excess mass depends on θ.
 
-    `family(θ)` gives a distribution in one or two dimensions with `rvs` and `pdf`, and `support`
-    if that is a bounded box. I_k is found as ∂_θ ∫ f^(k+1) dx / (k+1), which holds where the
-    support moves too, by differences of `step` (default: |θ|/1000, or 1/1000 at zero).
+    I_k is found as ∂_θ ∫ f^(k+1) dx / (k+1), which holds where the support moves too.
+
+    Parameters
+    ----------
+    family : callable
+        `family(θ)` gives a distribution in one or two dimensions with `rvs` and `pdf`, and
+        `support` if that is a bounded box.
+    theta : float or array-like
+    orders : int
+        How many integrals to find.
+    step : float, optional
+        Of the differences; by default |θ|/1000, or 1/1000 at zero.
+
+    Returns
+    -------
+    ScoreCheck
     """
     thetas = np.asarray(theta, dtype=np.float64).ravel()
     if not (thetas.size and np.isfinite(thetas).all()):

@@ -14,26 +14,65 @@ from cmpi_widget.checks import require_positive
 
 
 def shifted_gaussian(theta: float) -> Any:
-    """N((θ, 0), I). β-equivalent."""
+    """N((θ, 0), I). β-equivalent.
+
+    Parameters
+    ----------
+    theta : float
+        The shift.
+
+    Returns
+    -------
+    distribution
+    """
     return stats.multivariate_normal([theta, 0.0])
 
 
 def rotated_gaussian(theta: float) -> Any:
-    """N(0, diag(4, ¼)) turned by the angle θ. β-equivalent."""
+    """N(0, diag(4, ¼)) turned by the angle θ. β-equivalent.
+
+    Parameters
+    ----------
+    theta : float
+        In radians.
+
+    Returns
+    -------
+    distribution
+    """
     turn = _rotation(theta)
     return stats.multivariate_normal(cov=turn @ np.diag([4.0, 0.25]) @ turn.T)
 
 
 def stretched_gaussian(theta: float) -> Any:
-    """N(0, diag(θ², 1/θ²)), whose determinant is fixed. β-equivalent."""
+    """N(0, diag(θ², 1/θ²)), whose determinant is fixed. β-equivalent.
+
+    Parameters
+    ----------
+    theta : float
+        Above 0.
+
+    Returns
+    -------
+    distribution
+    """
     variance = require_positive("theta", theta) ** 2
     return stats.multivariate_normal(cov=np.diag([variance, 1 / variance]))
 
 
 def two_sided(theta: float, base: Any = stats.expon) -> Any:
-    """g(θx) for x ≥ 0 and g(−bx) below, with 1/θ + 1/b = 1 and θ > 1. β-equivalent.
+    """g(θx) for x ≥ 0 and g(−bx) below, with 1/θ + 1/b = 1. β-equivalent.
 
-    g is the density of `base`, a scipy.stats distribution on [0, ∞).
+    Parameters
+    ----------
+    theta : float
+        Above 1.
+    base : scipy.stats distribution on [0, ∞)
+        Its density is g.
+
+    Returns
+    -------
+    distribution
     """
     if require_positive("theta", theta) <= 1:
         raise ValueError(f"theta must be above 1, not {theta}: the right side holds 1/theta.")
@@ -43,17 +82,47 @@ def two_sided(theta: float, base: Any = stats.expon) -> Any:
 
 
 def twisted_square(theta: float) -> Any:
-    """(cos θ·Φ⁻¹(x) + sin θ·Φ⁻¹(y))² on the unit square, Φ the normal CDF. β-equivalent."""
+    """(cos θ·Φ⁻¹(x) + sin θ·Φ⁻¹(y))² on the unit square, Φ the normal CDF. β-equivalent.
+
+    Parameters
+    ----------
+    theta : float
+        In radians.
+
+    Returns
+    -------
+    distribution
+    """
     return _TwistedSquare(theta)
 
 
 def scaled_gaussian(theta: float) -> Any:
-    """N(0, θ²I) in the plane. Not β-equivalent."""
+    """N(0, θ²I) in the plane. Not β-equivalent.
+
+    Parameters
+    ----------
+    theta : float
+        Above 0.
+
+    Returns
+    -------
+    distribution
+    """
     return stats.multivariate_normal(cov=require_positive("theta", theta) ** 2 * np.eye(2))
 
 
 def uniform_square(theta: float) -> Any:
-    """Uniform on [0, θ]². Not β-equivalent."""
+    """Uniform on [0, θ]². Not β-equivalent.
+
+    Parameters
+    ----------
+    theta : float
+        Above 0.
+
+    Returns
+    -------
+    distribution
+    """
     return _UniformSquare(require_positive("theta", theta))
 
 

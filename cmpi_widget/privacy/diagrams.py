@@ -18,18 +18,38 @@ _PRECISION = 1e-9  # of the bisection, relative to the longest bar
 
 @dataclass(frozen=True)
 class ShiftedDistance:
+    """A distance between diagrams at their best shift. `float` gives the distance.
+
+    Attributes
+    ----------
+    distance : float
+    shift : float
+        Adding this to both ends of the first diagram's bars attains the distance.
+    error_bound : float
+        How far the bars left out could move the distance.
+    """
+
     distance: float
-    shift: float  # adding this to both ends of the first diagram's bars attains the distance
-    error_bound: float  # how far the bars left out could move the distance
+    shift: float
+    error_bound: float
 
     def __float__(self) -> float:
         return self.distance
 
 
 def log_diagrams(barcodes: Sequence[Any]) -> list[np.ndarray]:
-    """The log diagram of each of one cloud's barcodes, (k, 2) arrays for one or more degrees.
+    """The logarithms of one cloud's bars.
 
     Infinite bars are dropped, and ends are first raised to a twentieth of the largest death.
+
+    Parameters
+    ----------
+    barcodes : sequence of arrays of shape (k, 2)
+        One for each degree.
+
+    Returns
+    -------
+    list of ndarray
     """
     finite = [_finite_bars(bars) for bars in barcodes]
     floor = _FLOOR * max((bars.max(initial=0) for bars in finite), default=0) or 1
@@ -37,7 +57,18 @@ def log_diagrams(barcodes: Sequence[Any]) -> list[np.ndarray]:
 
 
 def log_bottleneck(bars_a: Any, bars_b: Any, *, keep: int | None = 50) -> ShiftedDistance:
-    """The distance between two (k, 2) barcodes that ignores the scale of their clouds."""
+    """The distance between two barcodes that ignores the scale of their clouds.
+
+    Parameters
+    ----------
+    bars_a, bars_b : array-like of shape (k, 2)
+    keep : int or None
+        Only this many of the longest finite bars of each are used.
+
+    Returns
+    -------
+    ShiftedDistance
+    """
     (a,), (b,) = log_diagrams([bars_a]), log_diagrams([bars_b])
     return shift_invariant_distance(a, b, keep=keep)
 
@@ -45,7 +76,16 @@ def log_bottleneck(bars_a: Any, bars_b: Any, *, keep: int | None = 50) -> Shifte
 def shift_invariant_distance(a: Any, b: Any, *, keep: int | None = 50) -> ShiftedDistance:
     """The least bottleneck distance between a + (s, s) and b, over all shifts s.
 
-    Only the `keep` longest finite bars of each are used; None keeps them all.
+    Parameters
+    ----------
+    a, b : array-like of shape (k, 2)
+        Usually from `log_diagrams`.
+    keep : int or None
+        Only this many of the longest finite bars of each are used.
+
+    Returns
+    -------
+    ShiftedDistance
     """
     require_gudhi("The bottleneck distance")
     keep = None if keep is None else whole_number("keep", keep, 1)

@@ -19,11 +19,20 @@ _SOLVE_IN_FULL = 400  # vertices, up to which every eigenvector costs no more th
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Embedding:
-    """A point per vertex. It serves wherever an array does: `cmpi`, `explore`, scikit-learn."""
+    """A point per vertex. It serves wherever an array does: `cmpi`, `explore`, scikit-learn.
 
-    points: np.ndarray  # (n, d)
-    eigenvalues: np.ndarray  # (d,) by falling magnitude
-    vertices: list[Any]  # of each row: sorted labels, or a matrix's row numbers
+    Attributes
+    ----------
+    points : ndarray of shape (n, d)
+    eigenvalues : ndarray of shape (d,)
+        By falling magnitude.
+    vertices : list
+        Of each row: sorted labels, or a matrix's row numbers.
+    """
+
+    points: np.ndarray
+    eigenvalues: np.ndarray
+    vertices: list[Any]
 
     def __repr__(self) -> str:
         return f"<Embedding of {len(self):,} vertices, eigenvalues {self.eigenvalues.round(2)}>"
@@ -48,17 +57,42 @@ class Embedding:
 
 
 def debias(release: Any, epsilon: float, mechanism: str = "edge_flip") -> np.ndarray:
-    """(A − π)/(1 − 2π) off the diagonal, whose expectation is the original adjacency matrix."""
+    """Take the flips' bias out of a release.
+
+    Parameters
+    ----------
+    release : graph
+    epsilon : float
+        That it was made with; above 0.
+    mechanism : {"edge_flip", "laplace_flip"}
+
+    Returns
+    -------
+    ndarray
+        (A − π)/(1 − 2π) off the diagonal, whose expectation is the original adjacency matrix.
+    """
     return _debiased(as_network(release), _invertible(epsilon, mechanism))
 
 
 def spectral_embedding(
     graph: Any, dimension: int = 3, *, epsilon: float | None = None, mechanism: str = "edge_flip"
 ) -> Embedding:
-    """U·|Λ|^½ for the adjacency matrix's eigenvalues of largest magnitude.
+    """Give each vertex a point: U·|Λ|^½ for the eigenvalues of largest magnitude.
 
-    For a release, give the `epsilon` it was made with, and it is debiased first. This adds no
-    noise: the embedding is private only if the graph is a release.
+    This adds no noise: the embedding is private only if the graph is a release.
+
+    Parameters
+    ----------
+    graph : graph
+        As in `edge_flip`.
+    dimension : int
+    epsilon : float, optional
+        That a release was made with, so that it is debiased first.
+    mechanism : {"edge_flip", "laplace_flip"}
+
+    Returns
+    -------
+    Embedding
     """
     pi = 0.0 if epsilon is None else _invertible(epsilon, mechanism)
     return embed(as_network(graph), dimension, pi)

@@ -14,9 +14,18 @@ _ROUNDING = 1e-12
 
 
 def dot_product_graph(positions: Any, *, q: int = 0, seed: Any = 0) -> sparse.csr_array:
-    """A generalised random dot product graph: i and j are joined with probability xᵢᵀ I_(p,q) xⱼ.
+    """A random graph in which i and j are joined with probability xᵢᵀ I_(p,q) xⱼ.
 
-    `positions` is (n, p + q); its last q coordinates count negatively.
+    Parameters
+    ----------
+    positions : array-like of shape (n, p + q)
+    q : int
+        How many of the last coordinates count negatively.
+    seed : int or Generator
+
+    Returns
+    -------
+    sparse matrix
     """
     points = np.asarray(as_cloud(positions), dtype=np.float64)
     dimension = points.shape[1]
@@ -27,7 +36,19 @@ def dot_product_graph(positions: Any, *, q: int = 0, seed: Any = 0) -> sparse.cs
 
 
 def block_model(sizes: Any, probabilities: Any, *, seed: Any = 0) -> sparse.csr_array:
-    """A stochastic block model. Vertices come block by block; `probabilities` is (k, k)."""
+    """A random graph whose vertices come in blocks: a stochastic block model.
+
+    Parameters
+    ----------
+    sizes : sequence of k ints
+    probabilities : array-like of shape (k, k)
+        Of an edge, by the blocks of its ends.
+    seed : int or Generator
+
+    Returns
+    -------
+    sparse matrix
+    """
     sizes = [whole_number("Each size", size, 1) for size in sizes]
     table = np.asarray(probabilities, dtype=np.float64)
     if table.shape != (len(sizes),) * 2 or not np.allclose(table, table.T, equal_nan=True):
@@ -37,7 +58,19 @@ def block_model(sizes: Any, probabilities: Any, *, seed: Any = 0) -> sparse.csr_
 
 
 def flipped_positions(positions: Any, epsilon: float, mechanism: str = "edge_flip") -> np.ndarray:
-    """ξ(x) = (√π, √(1 − 2π)·x): the positions, of signature (p + 1, q), behind a flipped graph."""
+    """The positions behind a flipped dot product graph.
+
+    Parameters
+    ----------
+    positions : array-like of shape (n, d)
+    epsilon : float
+    mechanism : {"edge_flip", "laplace_flip"}
+
+    Returns
+    -------
+    ndarray of shape (n, d + 1)
+        ξ(x) = (√π, √(1 − 2π)·x), of signature (p + 1, q).
+    """
     points = np.asarray(as_cloud(positions), dtype=np.float64)
     pi = flip_probability(epsilon, mechanism)
     return np.column_stack([np.full(len(points), np.sqrt(pi)), np.sqrt(1 - 2 * pi) * points])

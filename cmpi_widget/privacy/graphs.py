@@ -37,7 +37,18 @@ class Network:
 
 
 def adjacency_matrix(graph: Any) -> tuple[sparse.csr_array, list[Any]]:
-    """Any graph as a sparse matrix, and the vertex of each row. Labelled vertices are sorted."""
+    """Any graph as a sparse matrix.
+
+    Parameters
+    ----------
+    graph : graph
+        As in `edge_flip`.
+
+    Returns
+    -------
+    (sparse matrix, list)
+        The matrix, and the vertex of each row. Labelled vertices are sorted.
+    """
     network = as_network(graph)
     if sparse.issparse(network.edges):
         matrix = network.edges.astype(np.float64)

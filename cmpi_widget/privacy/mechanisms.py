@@ -28,13 +28,30 @@ class NotPrivateArray(np.ndarray):
 def edge_flip(
     graph: Any, epsilon: float, *, vertices: Any = None, insecure_seed: int | None = None
 ) -> Any:
-    """Release a graph under ε-edge differential privacy, as the same kind of graph.
+    """Release a graph under ε-edge differential privacy.
 
     Every pair of vertices, joined or not, is flipped with probability 1/(1 + e^ε), by the operating
-    system's random bytes. The vertices are public; attributes and self-loops are dropped. Each
-    release of one graph spends its ε again.
+    system's random bytes. The vertices are public; attributes and self-loops are dropped.
 
-    `insecure_seed` is for tests: the output repeats, is **not private**, and has `.private` False.
+    Parameters
+    ----------
+    graph : networkx graph, adjacency matrix, or an edge list in a DataFrame or file
+        Undirected and unweighted.
+    epsilon : float
+        Lower is more private. Each release of one graph spends its ε again.
+    vertices : iterable or "listed", optional
+        All the vertices, or "listed" if those in the graph are public. An edge list needs it.
+    insecure_seed : int, optional
+        For tests: the output repeats, is **not private**, and has `.private` False.
+
+    Returns
+    -------
+    graph
+        Of the kind given.
+
+    Notes
+    -----
+    After Vishwanath and Hehir, "The Shape of Edge Differential Privacy" (2021).
     """
     return _release(_threshold(epsilon, "edge_flip"), releasable(graph, vertices), insecure_seed)
 
@@ -45,12 +62,32 @@ def laplace_flip(
     """As `edge_flip`, with probability e^(−ε/2)/2: Laplace noise of scale 1/ε, cut at ½.
 
     That is never less noise for the same ε, so it serves as a baseline.
+
+    Parameters
+    ----------
+    graph, epsilon, vertices, insecure_seed
+        As in `edge_flip`.
+
+    Returns
+    -------
+    graph
+        Of the kind given.
     """
     return _release(_threshold(epsilon, "laplace_flip"), releasable(graph, vertices), insecure_seed)
 
 
 def flip_probability(epsilon: float, mechanism: str = "edge_flip") -> float:
-    """π, the chance that the mechanism flips a pair."""
+    """π, the chance that the mechanism flips a pair.
+
+    Parameters
+    ----------
+    epsilon : float
+    mechanism : {"edge_flip", "laplace_flip"}
+
+    Returns
+    -------
+    float
+    """
     return _threshold(epsilon, mechanism) / 2**64
 
 

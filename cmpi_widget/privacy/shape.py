@@ -18,9 +18,20 @@ _NEIGHBOURS = 20
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    """What `graph_shape` found.
+
+    Attributes
+    ----------
+    embedding : Embedding
+    barcodes : list of ndarray
+        Čech bars of each degree below the dimension, as ball radii.
+    clusters : ndarray
+        A number per vertex.
+    """
+
     embedding: Embedding
-    barcodes: list[np.ndarray]  # Čech bars of each degree below the dimension, as ball radii
-    clusters: np.ndarray  # a number per vertex
+    barcodes: list[np.ndarray]
+    clusters: np.ndarray
 
     def distance(self, other: "Shape", degree: int = 1) -> ShiftedDistance:
         """The shift-invariant distance between the two log diagrams of this degree."""
@@ -44,7 +55,18 @@ def graph_shape(
     epsilon: float | None = None,
     mechanism: str = "edge_flip",
 ) -> Shape:
-    """A graph's embedding, with its barcodes and ToMATo clusters. Give a release's `epsilon`."""
+    """A graph's embedding, with its barcodes and ToMATo clusters.
+
+    Parameters
+    ----------
+    graph, dimension, epsilon, mechanism
+        As in `spectral_embedding`. Give a release's `epsilon`.
+    n_clusters : int
+
+    Returns
+    -------
+    Shape
+    """
     embedding = spectral_embedding(graph, dimension, epsilon=epsilon, mechanism=mechanism)
     shape = shape_of(embedding, n_clusters)
     _warn_if_short(shape.clusters, n_clusters)

@@ -13,7 +13,17 @@ from cmpi_widget.robust.grids import Grid, persistence, sample_grid
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """With confidence `level`, the filter is within `eta` of its population's all over the grid."""
+    """A filter's sampling error, from `confidence_band`.
+
+    Attributes
+    ----------
+    eta : float
+        With confidence `level`, the filter is this close to its population's all over the grid.
+    level : float
+    grid : Grid
+    widths : tuple of float
+        For each degree, the length above which a bar is significant.
+    """
 
     eta: float
     level: float
@@ -35,11 +45,25 @@ def confidence_band(
     resolution: Any = None,
     seed: int = 0,
 ) -> Band:
-    """Refit to resampled rows, with bandwidth and knots held, and see how far the filter moves.
+    """Find which bars of a grid diagram are longer than sampling error can explain.
 
-    η is the `level` quantile of the largest change on the grid. The band is about the smoothed
-    population that the rows came from, outliers included. A distance is first cut off at its
-    diagram's last death.
+    The filter is refitted to resampled rows, with bandwidth and knots held. The band is about the
+    smoothed population that the rows came from, outliers included.
+
+    Parameters
+    ----------
+    function : Filter
+        Such as `robust_kde(X)`.
+    level : float
+        The confidence.
+    n_resamples : int
+    bounds, resolution
+        As in `sample_grid`.
+    seed : int
+
+    Returns
+    -------
+    Band
     """
     level, count = (
         fraction("level", level),
@@ -94,7 +118,7 @@ def _width(lengths: np.ndarray, losses: np.ndarray, level: float) -> float:
     if not len(lengths):
         return 0.0
     needed = np.quantile(np.maximum.accumulate(losses, axis=1), level, axis=0)
-    kept = np.count_nonzero(lengths > needed)  # the lengths fall and the needs rise
+    kept = int(np.sum(lengths > needed))  # the lengths fall and the needs rise
     return float(max(needed[max(kept - 1, 0)], lengths[kept:].max(initial=0)))
 
 

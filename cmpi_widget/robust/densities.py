@@ -105,7 +105,20 @@ def _bandwidth(cloud: Cloud, sigma: float | None) -> float:
 
 @builder(is_density=True)
 def kde(X: Any, sigma: float | None = None) -> Density:
-    """The kernel density estimate. `sigma` defaults to the median fifth-neighbour distance."""
+    """The Gaussian kernel density estimate.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    sigma : float, optional
+        The bandwidth; by default the median distance to the fifth neighbour.
+
+    Returns
+    -------
+    Filter
+        A density.
+    """
     cloud = as_cloud(X)
     return Density(cloud, _bandwidth(cloud, sigma), np.full(len(cloud), 1 / len(cloud)))
 
@@ -114,12 +127,30 @@ def kde(X: Any, sigma: float | None = None) -> Density:
 def robust_kde(
     X: Any, sigma: float | None = None, *, loss: str = "hampel", knots: Knots = "density"
 ) -> Density:
-    """A KDE whose `.weights` fall, with the Hampel loss to zero, for rows in sparse places.
+    """A density estimate that gives rows in sparse places less weight, or none.
 
-    `loss` is "hampel", "huber" or "absolute". `knots` is three residuals a ≤ b ≤ c or a rule for
-    them. By "density", weights fade between a quarter and a tenth of the median density.
-    "quantiles" takes the residuals' 50%, 90% and 95% points; it always removes rows, and so can
-    erase a loop of clean data.
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    sigma : float, optional
+        The bandwidth; by default the median distance to the fifth neighbour.
+    loss : {"hampel", "huber", "absolute"}
+        Only the first can take a weight to zero.
+    knots : {"density", "quantiles"} or three residuals a ≤ b ≤ c
+        By "density", weights fade between a quarter and a tenth of the median density. "quantiles"
+        takes the residuals' 50%, 90% and 95% points; it always removes rows, and so can erase a
+        loop of clean data.
+
+    Returns
+    -------
+    Filter
+        A density, with the rows' `weights`.
+
+    Notes
+    -----
+    After Vishwanath, Fukumizu, Kuriki and Sriperumbudur, "Robust Persistence Diagrams using
+    Reproducing Kernels" (2020).
     """
     one_of("loss", loss, reweighting.LOSSES)
     if isinstance(knots, str):

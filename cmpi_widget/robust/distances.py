@@ -41,7 +41,17 @@ class DistanceToMeasure(Filter):
 
 @builder()
 def distance(X: Any) -> DistanceToMeasure:
-    """The distance to the nearest row of X. One outlier can change it by any amount."""
+    """The distance to the nearest row of X. One outlier can change it by any amount.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+
+    Returns
+    -------
+    Filter
+    """
     return DistanceToMeasure(as_cloud(X), 0.0)
 
 
@@ -49,10 +59,21 @@ def distance(X: Any) -> DistanceToMeasure:
 def distance_to_measure(
     X: Any, mass: float | None = None, *, neighbours: int | None = None
 ) -> DistanceToMeasure:
-    """The root mean square distance to the nearest ⌊mass·n⌋ rows of X, or to `neighbours` rows.
+    """The root mean square distance to the nearest rows of X, a row itself included.
 
-    A row of X counts as its own neighbour. With neither setting, the mass is 2% and at least five
-    rows, and a cloud of more than 20,000 rows is represented by that many.
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    mass : float, optional
+        The share of the rows to use. By default 2% and at least five rows, and a cloud of more than
+        20,000 rows is represented by that many.
+    neighbours : int, optional
+        Their number, in place of `mass`.
+
+    Returns
+    -------
+    Filter
     """
     cloud = as_cloud(X)
     if neighbours is not None:

@@ -22,6 +22,12 @@ class Filter(ABC):
     """A function built from a cloud. Call it on (m, columns) points for their m values.
 
     Unless it is a density, it is small near the data and serves as `weights=`.
+
+    Attributes
+    ----------
+    cloud : Cloud
+        The rows that it was built from.
+    is_density : bool
     """
 
     cloud: Cloud

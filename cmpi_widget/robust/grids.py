@@ -19,7 +19,16 @@ _GRID_FREE = "or use the grid-free weighted_barcode or nerve_barcode"
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A filter's values at the nodes of a grid: `values[i, j]` is at `(axes[0][i], axes[1][j])`."""
+    """A filter's values at the nodes of a grid, from `sample_grid`.
+
+    Attributes
+    ----------
+    axes : list of ndarray
+        The nodes along each column.
+    values : ndarray
+        `values[i, j]` is at `(axes[0][i], axes[1][j])`.
+    is_density : bool
+    """
 
     axes: Axes
     values: np.ndarray
@@ -132,10 +141,20 @@ def _checked_box(bounds: Any, columns: int) -> np.ndarray:
 
 
 def sample_grid(function: Filter, *, bounds: Any = None, resolution: Any = None) -> Grid:
-    """Evaluate a filter on a grid.
+    """Evaluate a filter on a grid, in at most four columns.
 
-    `bounds` is (low, high) or a pair per column; by default the data, padded by 3σ. `resolution` is
-    the number of nodes, or one per column; by default enough to show the filter's detail.
+    Parameters
+    ----------
+    function : Filter
+        Such as `robust_kde(X)`.
+    bounds : (low, high) or a pair per column, optional
+        By default the data, padded by 3σ.
+    resolution : int or one per column, optional
+        The number of nodes; by default enough to show the filter's detail.
+
+    Returns
+    -------
+    Grid
     """
     axes = grid_axes(function, bounds, resolution)
     return Grid(axes, function.on_grid(axes), function.is_density)
@@ -144,13 +163,39 @@ def sample_grid(function: Filter, *, bounds: Any = None, resolution: Any = None)
 def grid_barcode(
     function: Filter, *, degree: int = 1, bounds: Any = None, resolution: Any = None
 ) -> np.ndarray:
-    """The bars of a density's superlevel sets, or another filter's sublevel sets: see `Grid`."""
+    """The bars of a density's superlevel sets, or another filter's sublevel sets.
+
+    Parameters
+    ----------
+    function : Filter
+        Such as `robust_kde(X)`.
+    degree : int
+        0 for clusters, 1 for loops, 2 for voids.
+    bounds, resolution
+        As in `sample_grid`.
+
+    Returns
+    -------
+    ndarray of shape (k, 2)
+        Births and deaths in the filter's units, longest first. A density's births are the larger.
+    """
     whole_number("degree", degree, least=0)
     return sample_grid(function, bounds=bounds, resolution=resolution).barcode(degree)
 
 
 def bottleneck(bars_a: Any, bars_b: Any) -> float:
-    """The bottleneck distance between two barcodes, both swept upwards or both downwards."""
+    """How far the bars of one barcode must move to become those of another.
+
+    Parameters
+    ----------
+    bars_a, bars_b : array-like of shape (k, 2)
+        Both swept upwards, or both downwards.
+
+    Returns
+    -------
+    float
+        The bottleneck distance.
+    """
     require_gudhi("The bottleneck distance")
     pair = [np.asarray(bars, dtype=float).reshape(-1, 2) for bars in (bars_a, bars_b)]
     steps = np.concatenate([bars[:, 1] - bars[:, 0] for bars in pair])

@@ -176,8 +176,26 @@ def mom_distance(
 ) -> MomDistance:
     """The median, over random blocks of X, of the distance to the block's nearest row.
 
-    Give `blocks`, or a bound on the number of `outliers` for 2 × outliers + 1 blocks. With neither,
-    blocks hold five rows, and a cloud of more than 20,000 rows is represented by that many.
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    blocks : int, optional
+        More resist more outliers, and blur small features. By default about one per 100 rows, and a
+        cloud of more than 20,000 rows is represented by that many.
+    outliers : int, optional
+        A bound on their number, in place of `blocks`, which becomes 2 × outliers + 1.
+    seed : int
+        Of the split.
+
+    Returns
+    -------
+    Filter
+
+    Notes
+    -----
+    After Vishwanath, Fukumizu, Kuriki and Sriperumbudur, "Efficient and Outlier Robust Topological
+    Inference".
     """
     return MomDistance(*_split(X, blocks, outliers, seed))
 
@@ -193,8 +211,22 @@ def mom_kernel_distance(
 ) -> MomKernelDistance:
     """The median, over random blocks of X, of the kernel distance to the block.
 
-    Its values lie in [0, √2] and belong with the kernel metric √(2 − 2k). `sigma` should be about
-    half a feature's radius, and defaults to half the cloud's. Blocks are as in `mom_distance`.
+    Parameters
+    ----------
+    X, blocks, outliers, seed
+        As in `mom_distance`.
+    sigma : float, optional
+        About half a feature's radius; by default half the cloud's.
+
+    Returns
+    -------
+    Filter
+        Its values lie in [0, √2] and belong with the kernel metric √(2 − 2k).
+
+    Notes
+    -----
+    After Vishwanath, Fukumizu, Kuriki and Sriperumbudur, "Efficient and Outlier Robust Topological
+    Inference".
     """
     cloud, blocks, labels = _split(X, blocks, outliers, seed)
     sigma = bandwidth(neighbours.typical_radius(cloud) / 2 if sigma is None else sigma)
@@ -203,5 +235,17 @@ def mom_kernel_distance(
 
 @builder()
 def kernel_distance(X: Any, sigma: float | None = None) -> MomKernelDistance:
-    """The kernel distance to all of X: `mom_kernel_distance` with one block."""
+    """The kernel distance to all of X: `mom_kernel_distance` with one block.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    sigma : float, optional
+        About half a feature's radius; by default half the cloud's.
+
+    Returns
+    -------
+    Filter
+    """
     return mom_kernel_distance(X, 1, sigma=sigma)

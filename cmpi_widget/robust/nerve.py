@@ -29,10 +29,24 @@ def default_delta(density: Density) -> float:
 
 
 def nerve_barcode(density: Density, *, degree: int = 1, delta: float | None = None) -> np.ndarray:
-    """(k, 2) births and deaths of a density swept downwards, longest first, with no grid.
+    """The bars of a density swept downwards, with no grid.
 
     Rows within 2 × `delta` are joined and cliques are filled; a simplex enters at the least density
-    of its vertices. Features that the whole complex keeps end at 0.
+    of its vertices.
+
+    Parameters
+    ----------
+    density : Filter
+        From `kde` or `robust_kde`.
+    degree : int
+        0 for clusters, 1 for loops, 2 for voids.
+    delta : float, optional
+        By default 0.75σ, unless that would break a sampled curve or join most rows.
+
+    Returns
+    -------
+    ndarray of shape (k, 2)
+        Births and deaths, longest first. Features that the whole complex keeps end at 0.
     """
     if not isinstance(density, Density):
         raise TypeError(

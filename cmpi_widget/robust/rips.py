@@ -24,13 +24,27 @@ def weighted_barcode(
     metric: Metric | None = None,
     sigma: float | None = None,
 ) -> np.ndarray:
-    """(k, 2) births and deaths in diameter units, longest first; degree 0 has an infinite bar.
+    """The bars of the Rips filtration in which rows of high weight enter late.
 
-    At radius t, a row of weight f carries a ball of radius (tᵖ − fᵖ)^(1/p), for `p` of 1, 2 or inf.
-    `weights` are radii: an array with one per row, a filter, or its builder, as in `cmpi`.
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    weights : array-like, Filter or a filter's builder
+        A radius for each row, as in `cmpi`.
+    p : {1, 2, inf}
+        At radius t, a row of weight f carries a ball of radius (tᵖ − fᵖ)^(1/p).
+    degree : int
+        0 for clusters, 1 for loops, 2 for voids.
+    metric : str or callable, optional
+        "kernel", for √(2 − 2k), or any metric of `cmpi`. By default that of the weights.
+    sigma : float, optional
+        The kernel metric's bandwidth; by default the filter's own.
 
-    `metric` is "kernel", for √(2 − 2k) with bandwidth `sigma`, or any metric of `cmpi`. It defaults
-    to the one that the weights are measured in, and `sigma` to the filter's own.
+    Returns
+    -------
+    ndarray of shape (k, 2)
+        Births and deaths as diameters, longest first. Degree 0 has an infinite bar.
     """
     if p not in (1, 2, np.inf):
         raise ValueError(f"p must be 1, 2 or np.inf; got {p!r}.")

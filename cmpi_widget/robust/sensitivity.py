@@ -25,10 +25,25 @@ def influence(
     bounds: Any = None,
     resolution: Any = None,
 ) -> float:
-    """The persistence influence of `copies` of a point, or of several points, on a grid diagram.
+    """How much added outliers move a grid diagram, for their share of the rows.
 
-    It is the bottleneck distance between the diagrams before and after, divided by the outliers'
-    share j / (n + j) of the rows. The bandwidth or block count is held. One grid serves both.
+    Parameters
+    ----------
+    function : Filter
+        Its bandwidth or block count is held.
+    outliers : array-like
+        A point, or several.
+    copies : int
+        Of each.
+    degree : int
+        0 for clusters, 1 for loops, 2 for voids.
+    bounds, resolution
+        As in `sample_grid`. One grid serves both diagrams.
+
+    Returns
+    -------
+    float
+        The bottleneck distance from before to after, over the share j / (n + j) of j added rows.
     """
     require_filter(function)
     added = np.repeat(
@@ -57,12 +72,27 @@ def birth_influence(
     sigma: float | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """When the component of outliers at `point` is born, with and without the median of means.
+    """When a clump of outliers is born, with and without the median of means.
 
-    A row for each count in `copies`. `plain_birth` and `mom_birth` are the point's entry into the
-    weighted Rips filtration, in diameter units, with one block and with `blocks`, by default
-    2 × the largest count + 1. The two `advance` columns say how much earlier the outliers made it.
-    `metric` is "kernel" for kernel distances, or "euclidean".
+    Parameters
+    ----------
+    X : array-like, DataFrame or path
+        A row per point.
+    point : array-like
+        Where the outliers lie.
+    copies : sequence of int
+        The numbers of outliers to try.
+    blocks : int, optional
+        By default 2 × the largest of those + 1.
+    metric : {"kernel", "euclidean"}
+    sigma, seed
+        As in `mom_kernel_distance`.
+
+    Returns
+    -------
+    DataFrame
+        A row per count. `plain_birth` and `mom_birth` are the point's entry into the weighted Rips
+        filtration, as diameters; the `advance` columns say how much earlier the outliers made it.
     """
     import pandas as pd
 

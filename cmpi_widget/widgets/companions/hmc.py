@@ -33,8 +33,17 @@ _SLIDERS = {
 class SamplerExplorer(Dashboard):
     """Both samplers' draws, paths and traces. The settings start tuned, and sliders change them.
 
-    Give a density in two dimensions as to `hmc.sample`, or nothing for the examples. With the
-    (k, 2) `centres` of its modes, switches are counted. `.comparison` holds what is drawn.
+    Parameters
+    ----------
+    log_density, gradient, start : optional
+        A density in two dimensions, as in `hmc.sample`. By default the examples are offered.
+    centres : array-like of shape (k, 2), optional
+        Of its modes, so that switches are counted.
+    draws, seed : int
+
+    Notes
+    -----
+    `comparison` holds what is drawn.
     """
 
     def __init__(

@@ -62,8 +62,19 @@ class CurvePair(NamedTuple):
 class InvarianceExplorer(Dashboard):
     """Move θ, and compare the cloud and its Betti curves with those at the first θ.
 
-    `family(θ)` gives anything that `invariance.betti_curves` takes, for θ within `thetas`; without
-    one the examples are offered. `.comparison` holds what is drawn.
+    Parameters
+    ----------
+    family : callable, optional
+        `family(θ)` gives anything that `invariance.betti_curves` takes. By default the examples are
+        offered.
+    thetas : (float, float)
+        The ends of the slider.
+    n, replicates, seed, n_jobs, executor
+        As in `invariance.betti_curves`.
+
+    Notes
+    -----
+    `comparison` holds what is drawn.
     """
 
     def __init__(
