@@ -27,9 +27,9 @@ body {{ font: 16px/1.5 system-ui, sans-serif; color: #222; background: white;
   max-width: 60em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }}
 h1 {{ font-size: 1.5em; }} h2 {{ font-size: 1.15em; margin-top: 2em; }}
 img {{ width: 100%; }} summary {{ cursor: pointer; }}
-table {{ display: block; overflow-x: auto; white-space: pre; border-collapse: collapse;
+table {{ display: block; overflow-x: auto; border-collapse: collapse;
   font-variant-numeric: tabular-nums; }}
-th, td {{ padding: 0.15em 0.8em; text-align: right; border-bottom: 1px solid #ddd; }}
+th, td {{ padding: 0.15em 0.8em; text-align: right; white-space: pre; border-bottom: 1px solid #ddd; }}
 </style>
 <h1>{title}</h1>
 <p><strong>{answer}</strong></p>
