@@ -28,8 +28,9 @@ body {{ font: 16px/1.5 system-ui, sans-serif; color: #222; background: white;
 h1 {{ font-size: 1.5em; }} h2 {{ font-size: 1.15em; margin-top: 2em; }}
 img {{ width: 100%; }} summary {{ cursor: pointer; }}
 table {{ display: block; overflow-x: auto; border-collapse: collapse;
-  font-variant-numeric: tabular-nums; }}
-th, td {{ padding: 0.15em 0.8em; text-align: right; white-space: pre; border-bottom: 1px solid #ddd; }}
+  font-size: 0.9em; font-variant-numeric: tabular-nums; }}
+th, td {{ padding: 0.15em 0.5em; text-align: right; white-space: pre;
+  border-bottom: 1px solid #ddd; }}
 </style>
 <h1>{title}</h1>
 <p><strong>{answer}</strong></p>

@@ -100,6 +100,7 @@ def test_a_double_click_opens_a_saved_result(lab):
     assert not lab.errors
 
 
+@pytest.mark.slow
 def test_opening_a_file_again_never_shows_an_old_answer(lab):
     folder = open_folder(lab, "again")
     CIRCLE.to_csv(folder / "another.csv")
@@ -161,6 +162,7 @@ def test_a_refused_file_is_mended_on_screen(lab):
     assert not lab.errors
 
 
+@pytest.mark.slow
 def test_a_file_in_a_read_only_folder_gets_its_notebook_at_the_top(lab, tmp_path):
     if (prefix := as_ordinary_user()) is None:
         pytest.skip("permissions do not bind this user, and unshare gives no other")

@@ -109,7 +109,7 @@ class Source:
             return
         self._stamp = None if self.path is None else _stamp(self.path)
         self.preview = None
-        data = calls.load(self.load()) if self.is_saved_result else self.load()
+        data: Any = calls.load(self.load()) if self.is_saved_result else self.load()
         if isinstance(data, Result):
             if self.reading:
                 raise ValueError(f"A saved result takes no {next(iter(self.reading))} option.")
