@@ -147,8 +147,8 @@ def _loaded(node: Any) -> Any:
     array = _array(node) if hasattr(node, "attrs") and not is_table(node) else node
     if not is_on_disk(array):
         return array
-    values = array.group["data"] if hasattr(array, "group") else array
-    large = math.prod(values.shape) * array.dtype.itemsize > LOAD_BYTES
+    stored = [array.group["data"], array.group["indices"]] if hasattr(array, "group") else [array]
+    large = sum(math.prod(part.shape) * part.dtype.itemsize for part in stored) > LOAD_BYTES
     if large and getattr(array, "format", None) != "csc":
         return InFile(node, _array) if hasattr(node, "file") else array
     array = array[:]
