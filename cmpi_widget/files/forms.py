@@ -64,10 +64,13 @@ def wrap(X: Any, choices: Choices | None = None) -> Cloud:
             )
         X = np.where(X.mask, np.nan, X.data) if np.count_nonzero(X.mask) else X.data
     if is_table(X):
-        from cmpi_widget.files.data_frames import frame_table
         from cmpi_widget.files.tables import Table, to_cloud
 
-        choices.table = X if isinstance(X, Table) else frame_table(X, choices)
+        if not isinstance(X, Table):
+            from cmpi_widget.files.data_frames import frame_table
+
+            X = frame_table(X, choices)
+        choices.table = X
         return to_cloud(choices.table, choices)
     return _from_array(X[:][:, None] if len(X.shape) == 1 and choices.distances else X)
 
