@@ -18,5 +18,6 @@ from .paper.tracking import track as track
 from .paper.transformer import CMPITransformer as CMPITransformer
 from .results.calls import cmpi as cmpi
 from .results.calls import load as load
+from .results.difference import difference as difference
 from .results.result import Result as Result
 from .widgets.explorer.call import explore as explore

@@ -115,6 +115,11 @@ def _parser() -> argparse.ArgumentParser:
             usual = "" if option.default is None else f" Default: {option.default}."
             add(*flags, type=_reader(option.metadata["kind"]), help=option.metadata["help"] + usual)
 
+    add = run.add_argument_group("testing").add_argument
+    nulls = ("auto", "shuffle", "shift", "gaussian", "surrogate")
+    add("--test", nargs="?", const="auto", choices=nulls, help="give p-values, under this null")
+    add("--order", choices=("auto", "time", "none"), help="whether the rows are in time order")
+
     add = run.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with every feature")
     add("--save", type=Path, metavar="FILE", help="write the result, as .cmpi")
@@ -137,7 +142,11 @@ def _run(options: dict[str, Any]) -> None:
     _check_outputs(outputs, path)
     if (kept := options.pop("save_labels", [])) and "save" not in outputs:
         raise ValueError("--save-labels says what the file of --save keeps. Give --save too.")
+    null, order = options.pop("test", None), options.pop("order", "auto")
+    how = {"n_jobs": options.get("n_jobs", -1), "progress": sys.stderr.isatty() and "auto"}
     result = _result(path, options, kept)
+    if null is not None:
+        result.test(null, order=order, **how)
     if "save" in outputs:
         result.save(outputs["save"], kept)
     if "figure" in outputs:
@@ -204,6 +213,10 @@ def _features(result: Any) -> list[dict[str, Any]]:
 def _as_json(result: Any) -> str:
     facts = ("answer", "betti", "conclusive", "degree", "sample_size", "n_rows", "columns", "notes")
     summary = {name: getattr(result, name) for name in (*facts, "options")}
+    if test := result.record.test:
+        summary["test"] = {
+            name: getattr(test, name) for name in ("p_value", "p_values", "statement")
+        }
     return json.dumps({**summary, "features": _features(result)}, default=lambda x: x.item())
 
 
@@ -222,6 +235,8 @@ def _as_text(result: Any) -> str:
         lines += ["", *("  ".join(map(str.rjust, row, widths)) for row in rows)]
     if len(features) > len(shown):
         lines.append(f"and {len(features) - len(shown):,} less prevalent features (see --json)")
+    if result.record.test:
+        lines += ["", _printable(result.record.test.statement)]
     return "\n".join(lines)
 
 

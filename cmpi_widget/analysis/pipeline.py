@@ -7,7 +7,7 @@ from threading import Event
 from typing import Any, TypeVar
 
 from cmpi_widget.analysis.rare import with_rare_loops
-from cmpi_widget.analysis.run import Run, without_records
+from cmpi_widget.analysis.run import Run
 from cmpi_widget.analysis.search import choose, choose_view, with_history
 from cmpi_widget.analysis.stopping import Stop, sweep
 from cmpi_widget.analysis.subjects import subject, subject_kind, with_remarks
@@ -21,7 +21,7 @@ from cmpi_widget.core.record import Record, Scored
 from cmpi_widget.files.intake import as_data, metric_for
 from cmpi_widget.geometry.digest import digest, require_unchanged, values_digest
 from cmpi_widget.verdict.judge import judged
-from cmpi_widget.workers import Progress
+from cmpi_widget.workers import Progress, quietly
 
 _Scored = TypeVar("_Scored", bound=Scored)
 
@@ -56,12 +56,19 @@ class Analysis:
         final = replace(with_choices(with_remarks(final, self.cloud), options), digest=checked)
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
 
+    def record(self, options: Options, cancel: Event | None) -> Generator[Progress, None, Record]:
+        """A run that is a part of a larger job, which has no use for its partial records."""
+        for step in self.run(options, cancel):
+            if not step.finished:
+                yield Progress(step.stage, step.done, step.total)
+        return step.result()
+
     def settle(
         self, options: Options, cancel: Event | None = None
     ) -> Generator[Progress, None, Options]:
         """The options with the preparation, PCA and sampling that a search would choose."""
         searching = replace(options, sample_size="auto", samples=None, checkpoint=None)
-        run, _ = yield from without_records(choose_view(self.start(searching, cancel)))
+        run, _ = yield from quietly(choose_view(self.start(searching, cancel)))
         chosen = run.views.settled(run.options)
         view = {name: getattr(chosen, name) for name in ("prepare", "pca", "sampling")}
         return replace(options, **view, rare="auto")

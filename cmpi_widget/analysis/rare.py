@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from cmpi_widget.analysis.parts import Part, parts_of, searched_rows
-from cmpi_widget.analysis.run import Run, without_records
+from cmpi_widget.analysis.run import Run
 from cmpi_widget.analysis.views import is_unweighted
 from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.graph import Graph
@@ -22,7 +22,7 @@ from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.verdict.evidence import weigh
 from cmpi_widget.verdict.judge import Count, judged
 from cmpi_widget.verdict.order import real_first
-from cmpi_widget.workers import Progress
+from cmpi_widget.workers import Progress, quietly
 
 _FEWEST_ROWS, _MOST_ENTRIES = 5000, 1 << 27
 _SAMPLE_SIZE, _PROBE_SAMPLES = 80, 12
@@ -74,7 +74,7 @@ def _loops_in(
     samples = rng.integers(len(part.rows), size=shape)
 
     def matched(count: int) -> Generator[Progress, None, Record]:
-        record = yield from without_records(run.on_samples(list(part.rows[samples[:count]])))
+        record = yield from quietly(run.on_samples(list(part.rows[samples[:count]])))
         own = list(samples[:count])
         return replace(
             record,

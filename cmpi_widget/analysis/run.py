@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from copy import copy
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.core.sampling import samples_of
 from cmpi_widget.core.tiles import Tile
 from cmpi_widget.workers import Progress
-
-_Found = TypeVar("_Found")
 
 
 class Run:
@@ -126,14 +123,3 @@ class Run:
             summaries=job.summaries,
             sampled=job.sampled,
         )
-
-
-def without_records(steps: Generator[Progress, None, _Found]) -> Generator[Progress, None, _Found]:
-    """These steps, for work whose partial records are no picture of the result."""
-    with closing(steps):
-        try:
-            while True:
-                step = next(steps)
-                yield Progress(step.stage, step.done, step.total)
-        except StopIteration as end:
-            return end.value

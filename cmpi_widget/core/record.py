@@ -36,6 +36,23 @@ class Verdict:
         return kinds
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What a test of a record gave."""
+
+    statement: str
+    p_values: dict[int, float]  # by leading feature
+    # The default test, by feature: the rows or blocks that favour its thinnest place, and its hole.
+    tallies: dict[int, list[int]] = field(default_factory=dict)
+    # A test by resampling: the features' scores, and the best score of each copy from the null.
+    observed: dict[int, float] = field(default_factory=dict)
+    copies: list[float] = field(default_factory=list)
+
+    @property
+    def p_value(self) -> float:
+        return min(self.p_values.values(), default=1.0)
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Scored:
     """Features that were scored in samples of a cloud, by either of the paper's methods."""
@@ -85,6 +102,7 @@ class Record(Scored):
     pairs: int  # how many pairs of samples were matched
     graph: Graph
     verdict: Verdict = Verdict()
+    test: Outcome | None = None  # the latest that the user ran
     named_vertices: bool = False  # whether the rows are a network's, and have names
     # By rare loop, its share of the rows. Its part's samples follow the n_samples of the whole.
     rare: dict[int, float] = field(default_factory=dict)

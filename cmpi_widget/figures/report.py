@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from cmpi_widget.core.record import Record
+from cmpi_widget.core.record import Outcome, Record
 from cmpi_widget.figures.style import featured
 from cmpi_widget.figures.summary import RANKED, plot_result
 from cmpi_widget.figures.tables import table_csv, table_html
@@ -43,6 +43,7 @@ Birth, death and persistence are lengths in the data's units. Support is the num
 that have the feature.</p>
 {table}
 <p><a download="features.csv" href="{csv}">All {count:,} features as CSV</a></p>
+{test}
 {cycles}
 <h2>Options</h2>
 <p>{options}</p>
@@ -65,8 +66,20 @@ def report_html(record: Record, places: Places, title: str = "Cross-matched prev
         table=table_html(features.head(RANKED).rename_axis(index=None, columns="feature")),
         csv=_data_address("text/csv", table_csv(features).encode()),
         count=len(features),
+        test="" if record.test is None else _test(record.test),
         cycles=_cycles(places, featured(record, None)[:_MOST_CYCLES]),
         options=escape(", ".join(options)),
+    )
+
+
+def _test(outcome: Outcome) -> str:
+    from cmpi_widget.figures.canvas import figure_bytes
+    from cmpi_widget.figures.inference import plot_outcome
+
+    picture = _data_address("image/png", figure_bytes(plot_outcome(outcome), "png", dpi=150))
+    return (
+        f"<h2>Test</h2>\n<p>{escape(outcome.statement)}</p>\n"
+        f'<img alt="The data against the null hypothesis" src="{picture}">'
     )
 
 

@@ -41,14 +41,18 @@ def landmark_distances(patch: Patch, n: int) -> np.ndarray:
 
 
 def scaled(distances: np.ndarray) -> np.ndarray:
-    """Landmark multidimensional scaling (de Silva and Tenenbaum)."""
-    chosen, unit = _landmarks(len(distances)), distances.max() or 1
+    return _in_plane(principal_coordinates(distances, _landmarks(len(distances)), 2))
+
+
+def principal_coordinates(distances: np.ndarray, landmarks: np.ndarray, most: int) -> np.ndarray:
+    """From each point's distances to a few of them: landmark scaling (de Silva and Tenenbaum)."""
+    unit = distances.max() or 1
     squares = (distances / unit) ** 2
-    squares -= squares[chosen].mean(axis=0)
+    squares -= squares[landmarks].mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
-    values, vectors = np.linalg.eigh(-squares[chosen] / 2)
-    axes = np.flatnonzero(values > 1e-12)[::-1][:2]
-    return _in_plane(-unit / 2 * squares @ (vectors[:, axes] / np.sqrt(values[axes])))
+    values, vectors = np.linalg.eigh(-squares[landmarks] / 2)
+    axes = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:most]
+    return -unit / 2 * squares @ (vectors[:, axes] / np.sqrt(values[axes]))
 
 
 def _landmarks(n: int) -> np.ndarray:

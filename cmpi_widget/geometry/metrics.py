@@ -24,6 +24,7 @@ from cmpi_widget.geometry.patches import (
 from cmpi_widget.geometry.pca import principal_components
 from cmpi_widget.geometry.periodic import Wrap, wrapped
 from cmpi_widget.geometry.preparation import COUNT_FIT_ROWS, components_for, fit_preparation
+from cmpi_widget.geometry.projection import native_rows
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 from cmpi_widget.geometry.spectral import spectral_embedding
 from cmpi_widget.workers import require_memory
@@ -147,6 +148,11 @@ class Space:
     def coordinates(self, rows: np.ndarray) -> np.ndarray:
         """The dense points that are compared: after PCA or a spectral embedding, if any."""
         return self._rows(rows)
+
+    def part(self, rows: np.ndarray) -> tuple[Cloud, Metric]:
+        """Some rows as a cloud of their own, with the metric that gives the same distances."""
+        points = native_rows(self.prepared, rows) if self._map is None else self._rows(rows)
+        return Cloud(points), self._compare
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """The square matrix of distances among the rows, which may repeat and be in any order."""

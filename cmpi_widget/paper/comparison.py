@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cmpi_widget.checks import check_bars, whole_number
 from cmpi_widget.core.options import MAX_RESOLUTION, check_sigma
-from cmpi_widget.core.record import Extent
+from cmpi_widget.core.record import Extent, Record
 from cmpi_widget.core.surface import on_one_grid
 from cmpi_widget.figures.image import Image
+from cmpi_widget.inference.bootstrap import chance_distance
+from cmpi_widget.inference.rerun import Rerun
+from cmpi_widget.results.result import Result
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
+from cmpi_widget.workers import Progress, finish
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,6 +79,7 @@ class Comparison:
     """
 
     images: dict[Any, Image]
+    _records: dict[Any, Record] = field(default_factory=dict)  # of those that `cmpi` made
 
     @property
     def notes(self) -> list[str]:
@@ -107,6 +114,26 @@ class Comparison:
             )
         return pd.DataFrame(table, index=list(self.images), columns=list(self.images))
 
+    @cached_property
+    def chance(self) -> pd.DataFrame:
+        """The distance to expect between two data sets from one source, for every two images.
+
+        It comes from resampling each result's rows, and is NaN unless one of the two has its data.
+        """
+        return finish(self.chance_steps())
+
+    def chance_steps(self, cancel: Event | None = None) -> Iterator[Progress]:
+        import pandas as pd
+
+        own = pd.Series(np.nan, list(self.images))
+        for place, name in enumerate(self.images):
+            if name in self._records:
+                with suppress(ValueError):  # its data is gone, has changed, or is a network
+                    rerun = Rerun.of(self._records[name], "A chance distance", cancel)
+                    own.iloc[place] = yield from chance_distance(rerun, self.images[name])
+        table = pd.DataFrame(np.fmax.outer(own.to_numpy(), own.to_numpy()), own.index, own.index)
+        yield Progress("Done", finished=True, result=lambda: table)
+
     def plot(self) -> Any:
         """A matplotlib figure of the images and their distances."""
         from cmpi_widget.figures.strips import plot_comparison
@@ -115,7 +142,9 @@ class Comparison:
 
     def __repr__(self) -> str:
         table = self.distances.to_string(float_format="{:.3f}".format)
-        return "\n".join(["L1 distances", table, *self.notes])
+        chance = self.chance.to_string(float_format="{:.3f}".format)
+        known = ["By chance alone, about", chance] if self.chance.notna().any(axis=None) else []
+        return "\n".join(["L1 distances", table, *known, *self.notes])
 
 
 def compare(
@@ -146,7 +175,7 @@ def compare(
         raise TypeError(
             f"compare takes a list or dict of images or results; got {type(images).__name__}."
         )
-    given = images.items() if isinstance(images, Mapping) else enumerate(images)
+    given = images.items() if isinstance(images, Mapping) else list(enumerate(images))
     named = {name: getattr(item, "image", item) for name, item in given}
     if not named:
         raise ValueError("There are no images to compare.")
@@ -159,7 +188,8 @@ def compare(
     if resolution is None:
         resolution = max(image.resolution for image in named.values())
     redrawn = on_one_grid(list(named.values()), *check_grid(sigma, resolution, extent))
-    return Comparison(dict(zip(named, redrawn, strict=True)))
+    records = {name: item.record for name, item in given if isinstance(item, Result)}
+    return Comparison(dict(zip(named, redrawn, strict=True)), records)
 
 
 def check_grid(sigma: Any, resolution: Any, extent: Any) -> tuple[float | str, int, Extent | None]:

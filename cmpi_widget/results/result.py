@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,9 @@ from cmpi_widget.geometry.layout import Layout
 from cmpi_widget.meaning.places import Places
 from cmpi_widget.meaning.vertices import by_name
 from cmpi_widget.results.face import Face
+from cmpi_widget.results.significance import Significance
 from cmpi_widget.verdict.answer import answer, description
+from cmpi_widget.workers import finish
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -258,6 +260,78 @@ class Result(Face[Record]):
         loops = real_loops(self.record) if k is None else [k]
         annotate(target, [asked_for(self.record, j, scale, start, towards) for j in loops])
         return target
+
+    def test(
+        self,
+        null: str | Callable[..., Any] = "auto",
+        *,
+        resamples: int = 99,
+        order: str = "auto",
+        n_jobs: int = -1,
+        executor: Any = None,
+        progress: bool | str = "auto",
+    ) -> Significance:
+        """P-values for the leading features, and for "there is any". `save` keeps the latest test.
+
+        Parameters
+        ----------
+        null : "auto", "shuffle", "shift", "gaussian", "surrogate" or callable
+            "auto" is "no such feature, whatever other structure there is". The others compare with
+            copies of the data: each column shuffled, each shifted in time, a Gaussian of the same
+            covariance, surrogate series, or what a function `null(X, rng)` returns.
+        resamples : int
+            The most copies that are analysed. The least p-value is 1 / (resamples + 1).
+        order : "auto", "time" or "none"
+            For the default null: whether the rows are in time order, and so count in blocks.
+        n_jobs, executor, progress
+            As in `cmpi`.
+
+        Returns
+        -------
+        Significance
+            Its `p_value`, `p_values`, `statement` and `plot()`.
+        """
+        from cmpi_widget.inference.testing import testing_steps
+
+        steps = testing_steps(self.record, null, resamples, order, n_jobs=n_jobs, executor=executor)
+        self.record = replace(self.record, test=(outcome := finish(steps, progress)))
+        return Significance(outcome)
+
+    @property
+    def significance(self) -> Significance | None:
+        """What `test` last gave, also in a result from a file."""
+        return self.record.test and Significance(self.record.test)
+
+    def intervals(
+        self,
+        level: float = 0.95,
+        *,
+        order: str = "auto",
+        n_jobs: int = -1,
+        executor: Any = None,
+        progress: bool | str = "auto",
+    ) -> pd.DataFrame:
+        """Confidence intervals for what far more rows would show at this sample size.
+
+        Parameters
+        ----------
+        level : float
+            The share of data sets for which an interval should hold the true value.
+        order : "auto", "time" or "none"
+            Whether the rows are in time order, and so are resampled in blocks.
+        n_jobs, executor, progress
+            As in `cmpi`.
+
+        Returns
+        -------
+        DataFrame
+            By leading feature: `prevalence`, `birth` and `death`, each with its `_low` and `_high`.
+            Those of birth and death are NaN for a feature that most resamples lack.
+        """
+        from cmpi_widget.inference.bootstrap import interval_steps
+
+        steps = interval_steps(self.record, level, order, n_jobs=n_jobs, executor=executor)
+        return finish(steps, progress)
 
     def plot(self) -> Figure:
         """A matplotlib figure of the image, the cloud, the samples' diagrams and the ranking."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.core.options import MAX_SAMPLE_SIZE, MAX_SAMPLES, OPTIONS
-from cmpi_widget.core.record import Record
+from cmpi_widget.core.record import Outcome, Record
 from cmpi_widget.geometry.layout import Layout
 
 _MOST = np.finfo(float).max
@@ -34,6 +34,8 @@ def check_contents(record: Record, cycles: list[np.ndarray], layout: Layout) -> 
     _check_samples(record, layout)
     _check_graph(record, len(cycles))
     _check_verdict(record, len(cycles))
+    if record.test is not None:
+        _check_test(record.test, record.n_rows, len(cycles))
     for cycle in cycles:
         require(cycle.shape[1:] == (record.degree + 1,) and len(cycle), "a cycle's shape")
     on_cycles = np.concatenate([layout.rows[:0], *map(np.ravel, cycles)])
@@ -107,3 +109,14 @@ def _check_verdict(record: Record, n_features: int) -> None:
     require(within(verdict.scores, -math.inf, math.inf, "iuf"), "a score")
     for rows in (*verdict.gaps.values(), *verdict.excursions.values()):
         require(within(rows, 0, record.n_rows - 1), "a gap or an excursion")
+
+
+def _check_test(test: Outcome, n_rows: int, n_features: int) -> None:
+    require(isinstance(test.statement, str), "the test's statement")
+    require(within(list(test.p_values), 0, n_features - 1), "a tested feature")
+    require(test.p_values.keys() >= test.tallies.keys() | test.observed.keys(), "a tested feature")
+    require(within(list(test.p_values.values()), 0, 1, "iuf"), "a p-value")
+    require(
+        within(np.reshape(list(test.tallies.values()), (-1, 2)), 0, min(n_rows, 10**6)), "a tally"
+    )
+    require(_lengths([*test.observed.values(), *test.copies]), "a score")

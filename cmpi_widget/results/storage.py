@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from cmpi_widget.analysis.subjects import subject_again
 from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
-from cmpi_widget.core.record import Record, Verdict
+from cmpi_widget.core.record import Outcome, Record, Verdict
 from cmpi_widget.core.sampled import copy_of
 from cmpi_widget.core.surface import Surface
 from cmpi_widget.files.intake import as_data
@@ -79,6 +79,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "options": record.options,
         "asked": record.asked,
         "rare": record.rare,
+        "test": record.test and asdict(record.test),
         "named_vertices": record.named_vertices,
         "n_rows": record.n_rows,
         "columns": record.columns,
@@ -147,6 +148,7 @@ def _read(header: dict[str, Any], archive: zipfile.ZipFile) -> tuple[Record, Pla
         table={},
         grid=(header["sigma"], tuple(header["extent"])),
         verdict=_verdict(header),
+        test=header.get("test") and _outcome(**header["test"]),
         history=array("history"),
         radii=radii,
     )
@@ -166,6 +168,11 @@ def _verdict(header: dict[str, Any]) -> Verdict:
         {int(k): edges for k, edges in header.get("gaps", {}).items()},
         {int(k): rows for k, rows in header.get("excursions", {}).items()},
     )
+
+
+def _outcome(statement: str, copies: list[float], **by_feature: dict[str, Any]) -> Outcome:
+    numbered = {name: {int(k): own[k] for k in own} for name, own in by_feature.items()}
+    return Outcome(statement, copies=copies, **numbered)
 
 
 def with_data(record: Record, data: Any, metric: Metric | None) -> Record:

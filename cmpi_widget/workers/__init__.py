@@ -3,7 +3,7 @@
 from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.memory import available_memory, require_memory
 from cmpi_widget.workers.pool import check_n_jobs, is_warm, shut_down
-from cmpi_widget.workers.progress import Progress, finish, progress_bar
+from cmpi_widget.workers.progress import Progress, finish, progress_bar, quietly
 from cmpi_widget.workers.streaming import (
     Cancelled,
     WorkerLost,
@@ -23,6 +23,7 @@ __all__ = [
     "interruptible",
     "is_warm",
     "progress_bar",
+    "quietly",
     "require_memory",
     "shut_down",
     "stream",

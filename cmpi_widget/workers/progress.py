@@ -1,6 +1,7 @@
 """A run is a generator of `Progress`. A blocking call drives it to its end under a bar."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,3 +47,16 @@ def finish(steps: Iterable[Progress], progress: bool | str = "auto") -> Any:
             bar.total = step.total
             bar.update(step.done - bar.n)
     return step.result()
+
+
+def quietly(
+    steps: Generator[Progress, None, Any], stage: Progress | None = None
+) -> Generator[Progress, None, Any]:
+    """Steps that are a part of a larger job: without their partial results, or shown as `stage`."""
+    with closing(steps):
+        try:
+            while True:
+                step = next(steps)
+                yield stage or Progress(step.stage, step.done, step.total)
+        except StopIteration as end:
+            return end.value

@@ -1,0 +1,139 @@
+"""Balls of one radius on a feature and in its hole, placed with some rows and counted with others.
+
+If the hole is filled in, it is at least as full as the thinnest place on the way round it. So a row
+in just one of those two balls is at least as likely to be in the hole's, which is a coin's law.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+from scipy.special import bdtrc
+
+_RADII = (0.45, 0.6, 0.75, 0.9)  # of the hole's own
+_SHIFTS, _FARTHEST_SHIFT = 3, 0.8
+_MOST_BALLS = 4000
+_NEIGHBOURS, _GAP = 8, 1 / 3
+
+
+class Balls(NamedTuple):
+    round: np.ndarray  # (m, k) centres on the feature
+    hole: np.ndarray  # (k,)
+    radius: float
+
+
+class Tally(NamedTuple):
+    """Rows, or blocks of them, that favour the feature's thinnest ball and the hole's."""
+
+    on: int
+    inside: int
+
+    @property
+    def p_value(self) -> float:
+        return float(bdtrc(self.on - 1, self.on + self.inside, 0.5))
+
+
+def tally(balls: Balls, points: np.ndarray, blocks: np.ndarray) -> Tally:
+    """The least convincing of the balls against the hole. `blocks` are where each block starts."""
+    within = cdist(np.vstack([balls.hole, balls.round]), points, "sqeuclidean") <= balls.radius**2
+    counts = (
+        np.add.reduceat(within, blocks, axis=1, dtype=np.int32)
+        if len(blocks) < len(points)
+        else within
+    )
+    on, inside = (counts[1:] > counts[0]).sum(axis=1), (counts[1:] < counts[0]).sum(axis=1)
+    weakest = bdtrc(on - 1, on + inside, 0.5).argmax()
+    return Tally(int(on[weakest]), int(inside[weakest]))
+
+
+def crosses_gap(balls: Balls, points: np.ndarray) -> bool:
+    """Whether a ball on the feature is centred in empty space, by the rows' own spacing nearby."""
+    distances = cdist(balls.round, points)
+    far = np.flatnonzero(distances.min(axis=1) > _GAP * balls.radius)
+    around = np.sort(cdist(points[distances[far].argmin(axis=1)], points), axis=1)
+    return bool((distances[far].min(axis=1) > around[:, min(_NEIGHBOURS, len(points) - 1)]).any())
+
+
+def death_simplex(values: np.ndarray, death: float, degree: int) -> np.ndarray:
+    """The edge that a bar dies on, with as many far common neighbours as make its last simplex."""
+    gaps = np.abs(values - death)
+    np.fill_diagonal(gaps, np.inf)
+    simplex = list(np.unravel_index(gaps.argmin(), gaps.shape))
+    for _ in range(degree):
+        joined = (values[simplex] <= death).all(axis=0)
+        joined[simplex] = False
+        simplex.append(np.where(joined, values[simplex].min(axis=0), -1).argmax())
+    return np.array(simplex)
+
+
+def sides(values: np.ndarray, edge: np.ndarray) -> list[np.ndarray]:
+    """In degree 0, the two groups of points that an edge joins."""
+    _, group = connected_components(values < values[*edge], directed=False)
+    return [np.flatnonzero(group == group[end]) for end in edge]
+
+
+def placements(
+    corners: np.ndarray, outline: np.ndarray | list[np.ndarray], points: np.ndarray
+) -> Iterator[Balls]:
+    """Balls of several radii for one bar, from the `corners` of its last simplex.
+
+    `outline` is its cycle as (m, degree + 1, k) coordinates or, in degree 0, its two groups.
+    """
+    centre = corners.mean(axis=0)
+    size = float(np.linalg.norm(corners - centre, axis=1).mean())
+    for radius in np.multiply(_RADII, size) if size else ():
+        if isinstance(outline, list):
+            fullest = [(cdist(own, points) <= radius).sum(axis=1).argmax() for own in outline]
+            simplices = np.array([own[[i]] for own, i in zip(outline, fullest, strict=True)])
+        else:
+            simplices = _divided(outline, radius)
+        if len(simplices) > _MOST_BALLS:
+            continue
+        vertices, back = np.unique(simplices.reshape(-1, len(centre)), axis=0, return_inverse=True)
+        moved = _drawn_to_rows(vertices, points, radius, _FARTHEST_SHIFT * size)
+        # Dividing again puts balls into any gap that the vertices have moved out of.
+        simplices = _divided(moved[back.ravel()].reshape(simplices.shape), radius / 1.5)
+        centres = np.unique(simplices.reshape(-1, len(centre)), axis=0)
+        if len(centres) <= _MOST_BALLS:
+            yield Balls(centres, _onto_sheet(corners, points, radius, size), radius)
+
+
+def _divided(simplices: np.ndarray, longest: float) -> np.ndarray:
+    """The simplices, halved until no edge is longer than this, or until there are too many."""
+    ends = np.array(list(combinations(range(simplices.shape[1]), 2)))
+    while len(ends) and len(simplices) <= _MOST_BALLS:
+        lengths = np.linalg.norm(simplices[:, ends[:, 0]] - simplices[:, ends[:, 1]], axis=2)
+        if not (long := np.flatnonzero(lengths.max(axis=1) > longest)).size:
+            break
+        a, b = ends[lengths[long].argmax(axis=1)].T
+        simplices, halves = simplices.copy(), simplices[long]
+        middles = (simplices[long, a] + simplices[long, b]) / 2
+        simplices[long, a] = halves[np.arange(len(long)), b] = middles
+        simplices = np.concatenate([simplices, halves])
+    return simplices
+
+
+def _drawn_to_rows(start: np.ndarray, points: np.ndarray, radius: float, most: float) -> np.ndarray:
+    """A cycle hugs its hole. Mean shift moves it to the rows, but never across the hole."""
+    places = start
+    for _ in range(_SHIFTS):
+        near = cdist(places, points, "sqeuclidean") <= radius**2
+        means = (near @ points + places) / (near.sum(axis=1, keepdims=True) + 1)
+        allowed = np.linalg.norm(means - start, axis=1, keepdims=True) <= most
+        places = np.where(allowed, means, places)
+    return places
+
+
+def _onto_sheet(corners: np.ndarray, points: np.ndarray, radius: float, size: float) -> np.ndarray:
+    """The simplex's centre or, if that is fuller, the place on a curved sheet that spans it."""
+    centre = corners.mean(axis=0)
+    plane = np.linalg.svd(corners - centre, full_matrices=False)[2][: len(corners) - 1]
+    offsets = points - centre
+    along = offsets @ plane.T
+    above = offsets - along @ plane
+    over = (np.linalg.norm(along, axis=1) <= radius) & (np.linalg.norm(above, axis=1) <= size)
+    places = np.array([centre, centre + above[over].sum(axis=0) / max(over.sum(), 1)])
+    return places[(cdist(places, points) <= radius).sum(axis=1).argmax()]

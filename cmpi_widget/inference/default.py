@@ -1,0 +1,85 @@
+"""The default test of a record: which features may be tried, and what each look costs."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from cmpi_widget.core.record import Outcome, Record
+from cmpi_widget.inference.holdout import Split, hold_out
+from cmpi_widget.inference.order import block_rows
+from cmpi_widget.inference.rerun import Rerun, leading, pools
+from cmpi_widget.inference.wording import p_text
+from cmpi_widget.verdict.answer import FEATURE_NOUNS
+from cmpi_widget.workers import Progress
+
+# The plain view gets half of the error rate. The others, prepared, projected or evenly sampled,
+# share the rest.
+_PLAIN_VIEW, _OTHER_VIEWS = 2, 22
+_FEWEST_BLOCKS = 6
+_FILLED = (
+    "the place between two clusters is at least as dense as the thinner of them",
+    "the hole of each loop is at least as dense as the thinnest place round it",
+    "the inside of each void is at least as dense as the thinnest place on its wall",
+)
+
+
+def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]:
+    record, space = rerun.record, rerun.filtration.space
+    block, rng = block_rows(space, order), np.random.default_rng(rerun.options.seed)
+    kinds, features = record.verdict.kinds(record.n_features), leading(record)
+    p_values, tallies = dict.fromkeys(features.tolist(), 1.0), {}
+    for pool in pools(record, features[np.isin(kinds[features], ("real", "noise"))]):
+        split = Split.of(len(space) if pool.rows is None else pool.rows, block, rng)
+        if block > 1 and len(split.blocks) < _FEWEST_BLOCKS:
+            if "real" in kinds[pool.features]:
+                raise ValueError(_too_few_blocks(len(space), block))
+        elif len(split.naming) > 1:
+            found = yield from hold_out(
+                rerun, pool.features, split, pool.size, int(rng.integers(2**31))
+            )
+            # A rare loop's part could have lain round any row.
+            searches = _searches(record) * (1 if pool.rows is None else len(space))
+            for k, (tally, looks) in found.items():
+                p_values[k], tallies[k] = min(1.0, searches * looks * tally.p_value), list(tally)
+    return Outcome(_statement(record, p_values, block), p_values, tallies=tallies)
+
+
+def _searches(record: Record) -> int:
+    """How many sizes and views all the rows were used to choose from."""
+    if not isinstance(record.asked.get("sample_size"), str):
+        return 1
+    chosen = (
+        record.options[name] for name in ("prepare", "pca", "sampling") if name in record.asked
+    )
+    views = _PLAIN_VIEW if set(chosen) <= {None, "uniform"} else _OTHER_VIEWS
+    return max(len(np.unique(record.history[:, 0])), 1) * views
+
+
+def _too_few_blocks(n_rows: int, block: int) -> str:
+    return (
+        f"No p-value can be trusted here. The rows follow each other as in a recording, and stay "
+        f"alike for about {block // 2:,} of the {n_rows:,} rows, so they hold too few independent "
+        'visits. If their order means nothing, as in a sorted table, use order="none". For a '
+        'recording, record more turns, or see null="shift" and null="surrogate".'
+    )
+
+
+def _statement(record: Record, p_values: dict[int, float], block: int) -> str:
+    noun = FEATURE_NOUNS[record.degree] if record.degree else "second cluster"
+    if block == 1:
+        design = (
+            "A random third of the rows, which were taken as independent, placed the balls, "
+            "and the others were counted"
+        )
+    else:
+        design = (
+            f"The first quarter of the recording placed the balls, and the rest was counted in "
+            f"blocks of {block:,} rows, which were taken as independent"
+        )
+    return (
+        f"We tested the null hypothesis that the data has no {noun}: that "
+        f"{_FILLED[record.degree]}, "
+        f"where density is the share of rows in balls of one radius. {design} (exact sign test, "
+        "Bonferroni-corrected for the choice of feature, sample size, preparation and part of the "
+        f"cloud; a feature that crosses empty space gets p = 1): {p_text(p_values)}."
+    )

@@ -1,0 +1,40 @@
+"""Whether neighbouring rows depend on each other, as in a recording, and over how many rows."""
+
+import numpy as np
+
+from cmpi_widget.checks import one_of
+from cmpi_widget.geometry.metrics import Space
+
+ORDERS = ("auto", "time", "none")
+_ANCHORS = 250
+_DEPENDENT = 0.7  # next rows are this much closer, in squared distance, than rows further on
+_FORGOTTEN = 0.9  # and rows this nearly as far apart as any two have forgotten each other
+
+
+def block_rows(space: Space, order: str) -> int:
+    """How many consecutive rows must move together; 1 if the rows are independent.
+
+    Rows that are sorted, or stored batch by batch, are no nearer to the next than to the hundredth.
+    """
+    n = len(space)
+    if one_of("order", order, ORDERS) == "none" or n < 16:
+        return 1
+    lags = np.unique(np.geomspace(1, n // 2, 16).astype(int))
+    near = lags <= max(n // 20, 4)
+    rng = np.random.default_rng(0)
+    anchors = rng.integers(n, size=_ANCHORS)
+    onward = anchors[:, None] + lags
+    others = np.where(onward < n, onward, anchors[:, None] - lags)
+    others = np.column_stack([others, rng.integers(n, size=(_ANCHORS, 4))])
+    rows = np.union1d(anchors, others)
+    patch, distances = space.restrict(rows), np.empty(others.shape)
+    for i, anchor in enumerate(rows.searchsorted(anchors)):
+        distinct, back = np.unique(rows.searchsorted(others[i]), return_inverse=True)
+        distances[i] = patch.between(np.array([anchor]), distinct)[0, back]
+    # A cap keeps a few outliers from deciding the means.
+    squares = np.minimum(distances / (np.quantile(distances[:, -4:], 0.9) or 1), 1) ** 2
+    by_lag, unrelated = squares[:, :-4].mean(axis=0), squares[:, -4:].mean()
+    if order == "auto" and by_lag[0] >= _DEPENDENT * by_lag[near].max():
+        return 1
+    forgotten = by_lag >= by_lag[0] + _FORGOTTEN * (unrelated - by_lag[0])
+    return 2 * int(lags[forgotten.argmax() if forgotten.any() else -1])
