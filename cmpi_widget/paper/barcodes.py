@@ -143,8 +143,9 @@ def filtration_bars(matrix: np.ndarray, degree: int) -> np.ndarray:
 def whole_matrix(space: Space, degree: int) -> np.ndarray:
     """All distances of a space that is small enough to be swept. It may be the user's own array."""
     require_sweep(len(space), degree)
-    if space.metric == "precomputed" and not space.cloud.on_disk:
-        return np.require(np.asarray(space.cloud.points), np.float64, ["C", "W"])
+    points = space.cloud.points
+    if space.metric == "precomputed" and isinstance(points, np.ndarray) and not space.cloud.on_disk:
+        return np.require(np.asarray(points), np.float64, ["C", "W"])
     return space.distances(np.arange(len(space)))
 
 

@@ -29,7 +29,7 @@ def choices(result: Result) -> dict[str, Any]:
 
 def with_choices(options: Options, chosen: dict[str, Any]) -> Options:
     """Options that leave nothing to choose. At a fixed size, "auto" means the plain value."""
-    plain = {"prepare": None, "sampling": "uniform"}.items()
+    plain = {"prepare": None, "sampling": "uniform", "rare": False}.items()
     return replace(options, **dict(item for item in chosen.items() if item not in plain))
 
 

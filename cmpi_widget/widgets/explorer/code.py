@@ -2,16 +2,36 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from IPython import get_ipython
 
 from cmpi_widget.core.options import Options
+from cmpi_widget.results.result import Result
+from cmpi_widget.verdict.answer import answer
+from cmpi_widget.verdict.judge import judged
+from cmpi_widget.widgets.explorer.changes import choices, differences, with_choices
 
 
-def reproducing_line(data: str, options: Options) -> str:
-    """A call of `cmpi` on the expression `data`, with the options that are not the defaults."""
+def reproducing_line(data: str, result: Result, asked: Options) -> str:
+    """A call of `cmpi` on the expression `data` that gives the result, with its choices in it."""
+    used = with_choices(asked, choices(result))
+    if result.record.asked.get("sample_size") != "auto" or _stands_without_search(result):
+        return _call(data, used)
+    chosen = ", ".join(f"{name}={value!r}" for name, value in differences(asked, used).items())
+    return f"{_call(data, asked)}  # chooses {chosen}"
+
+
+def _stands_without_search(result: Result) -> bool:
+    """Whether its size alone gives the answer. A "no" may rest on all the sizes that were tried."""
+    with suppress(ValueError):  # the data is not at hand
+        return not result.record.rare and answer(judged(result.record)) == result.answer
+    return False
+
+
+def _call(data: str, options: Options) -> str:
     defaults, arguments = Options().plain(), [data]
     implied = () if options.samples is None else ("n_samples", "sample_size")
     for name, value in options.plain().items():

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,6 +53,13 @@ def test_kept_images_outlast_the_data_and_files_can_be_added(explore, eight, tmp
     panel.buttons["clear"].click()
     settle(panel)
     assert panel.comparison is None
+
+
+def test_the_reference_method_takes_a_network(explore):
+    panel = opened(explore(nx.cycle_graph(40), sample_size=20), "Compare")
+    panel.buttons["reference"].click()
+    settle(panel)
+    assert panel.reference.bars.tolist() == [[1, 14]]
 
 
 def test_the_reference_method_refuses_a_large_cloud_in_words(explore):

@@ -1,5 +1,8 @@
 """The controls, the pictures and the exported line say the same thing, whatever has happened."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,13 +28,13 @@ TYPED = {
 
 
 def run_line(explorer, notebook):
-    names = {**notebook, "cw": cw}
-    exec(explorer.code.removesuffix(")") + ", n_jobs=1)", names)
+    ours = SimpleNamespace(cmpi=partial(cw.cmpi, n_jobs=1), robust=cw.robust)
+    exec(explorer.code, names := {**notebook, "cw": ours})
     return names["result"]
 
 
 def assert_same(a, b):
-    assert (a.betti, a.degree, a.sample_size) == (b.betti, b.degree, b.sample_size)
+    assert (a.answer, a.degree, a.sample_size) == (b.answer, b.degree, b.sample_size)
     pd.testing.assert_frame_equal(a.features, b.features)
     np.testing.assert_array_equal(a.image.values, b.image.values)
 
@@ -110,6 +113,13 @@ def test_a_typo_leaves_a_running_job_alone(explore, eight):
     assert "'l'" in explorer.error
 
 
+def test_the_line_gives_a_no_that_rests_on_the_search(explore, notebook):
+    notebook["X"] = np.random.default_rng(0).normal(size=(200, 5))
+    explorer = explore(notebook["X"], sample_size="auto")
+    assert f"sample_size={explorer.result.sample_size}" in explorer.code
+    assert_same(run_line(explorer, notebook), explorer.result)
+
+
 def test_the_line_keeps_the_papers_size_under_another_sigma(explore, notebook):
     notebook["X"] = cw.datasets.noisy_circle()
     explorer = explore(notebook["X"], sample_size="paper", n_samples=6)
@@ -156,6 +166,28 @@ def test_changed_data_is_read_again_and_never_drawn_from(explore):
     explorer.wait()
     assert explorer.result.features["birth"][0] == pytest.approx(3 * birth)
     assert "read again" in explorer.children[0]._facts.value
+
+
+@pytest.mark.parametrize("kind", [np.array, pd.DataFrame])
+def test_a_change_made_before_the_data_is_read_is_told(explore, eight, kind):
+    explorer, X = explore(), kind(eight.copy())
+    with DRAWING:
+        explorer.model.open(X)
+        X *= 3
+    explorer.wait()
+    assert "changed" in explorer.children[0]._facts.value + (explorer.error or "")
+
+
+def test_a_change_made_during_a_run_gives_no_result(explore, eight):
+    explorer, X, gate = explore(sample_size=8), eight.copy(), Gate()
+    explorer.model.open(X, metric=gate)
+    assert gate.reached.wait(60)
+    X *= 3
+    gate.opened.set()
+    explorer.wait()
+    assert explorer.result is None and "has changed" in explorer.error
+    explorer.model.run()
+    assert explorer.wait(60) and explorer.error is None and explorer.result is not None
 
 
 def test_a_checkpoint_survives_changes_of_the_controls_and_of_the_data(explore, eight, tmp_path):
