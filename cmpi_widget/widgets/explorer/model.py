@@ -1,55 +1,29 @@
 """The Explorer's state. It works without a display; views draw it and forward gestures to it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from threading import Event
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from traitlets import Any as AnyTrait
-from traitlets import Bool, Dict, Enum, HasTraits, Instance, Unicode, observe, validate
+from traitlets import Bool, Enum, Instance, Unicode, observe, validate
 
 from cmpi_widget.checks import check_rows, whole_number
-from cmpi_widget.core.cost import estimate
 from cmpi_widget.core.options import Options
-from cmpi_widget.figures.style import COLOUR_MAPS, featured
+from cmpi_widget.figures.style import COLOUR_MAPS
 from cmpi_widget.figures.tint import Tint, label_tint
-from cmpi_widget.files.choices import READ_OPTIONS
-from cmpi_widget.files.series import is_series
 from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.results.calls import result_steps
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer import scene as scenes
-from cmpi_widget.widgets.explorer.changes import LOOKS, choices, differences, with_choices
-from cmpi_widget.widgets.explorer.code import (
-    code_for,
-    notebook_variables,
-    placeholder,
-    reproducing_line,
-)
-from cmpi_widget.widgets.explorer.source import Source, options_of
-from cmpi_widget.widgets.kit.runner import DRAWING, Runner
-from cmpi_widget.workers import Progress
+from cmpi_widget.widgets.explorer.session import Session
+from cmpi_widget.widgets.explorer.source import Source
+from cmpi_widget.widgets.kit.runner import Runner
 
 ANGLE = ("angle",)  # as `colour_by`; a tuple, so that no label's name can equal it
-_STOPPED = ("cancelled", "failed")
-_KINDS, _OF_A_KIND = ("key", "distances", "network"), ("precomputed", "shortest_path")
-# Options that belong to one data set, and their values for the next.
-_OF_THE_DATA: dict[str, Any] = {
-    "samples": None,
-    "metric": "euclidean",
-    "prepare": "auto",
-    "weights": None,
-    "checkpoint": None,
-    "pca": None,
-    "wrap": None,
-}
 
 
-class Model(HasTraits):
+class Model(Session):
     """The state that an Explorer's views share. It works without a display.
 
     Parameters
@@ -77,14 +51,6 @@ class Model(HasTraits):
         How the views draw it.
     """
 
-    cloud = AnyTrait(None)
-    options = Instance(Options, ())
-    applied = Instance(Options, ())
-    unapplied = Dict()
-    refusal = AnyTrait(None)
-    cost = AnyTrait(None)
-    result = AnyTrait(None)
-    shown = AnyTrait(None)
     selected = AnyTrait(None)
     sample = AnyTrait(None)
 
@@ -97,88 +63,8 @@ class Model(HasTraits):
     tint = Instance(Tint, ())
 
     def __init__(self, **options: Any) -> None:
-        super().__init__()
-        self.source: Source | None = None
-        self.runner, self.placing, self.tinting = Runner(), Runner(), Runner()
-        self._adopted = self.was_reread = False
-        self._asked = options  # since the data was opened; they override a result's own
-        self._given: Any = None  # the data, if it was passed as a value that may have a name
-        self.options = self.result_options = self._shown_options = Options(**options)
-        self.runner.observe(self._fall_back, "status")
-
-    def open(self, data: Any, *, labels: Any = None, embedding: Any = None, **changes: Any) -> None:
-        """Start on other data: anything that `cmpi` takes, a result, or a `Source`.
-
-        The other keywords are options of `cmpi` or of `read`.
-        """
-        source, given = data, None
-        if not isinstance(data, Source):
-            reading = {name: changes.pop(name) for name in READ_OPTIONS if name in changes}
-            source, given = Source.of(data, labels, embedding, **reading), data
-        with DRAWING:
-            options, asked = self.options, self._asked
-            if self._adopted:
-                options, asked = replace(options, **_OF_THE_DATA), {}
-            self.was_reread = False
-            options = replace(options, **changes)
-            self.stop()
-            self.source, self._given, self._adopted = source, given, False
-            self._asked = asked | changes
-            with self.hold_trait_notifications():
-                self.options, self.unapplied = options, {}
-                self.shown = self.result = self.selected = self.sample = None
-                self.cloud = self.scene = self.cost = self.colour_by = None
-                self.projection, self.tint = "pca", Tint()
-            self.run()
-
-    def reread(self, reading: dict[str, Any] | None = None) -> None:
-        """Start again on the same file or variable as it is now, with the same options.
-
-        `reading` replaces the options of `read`.
-        """
-        with DRAWING:
-            assert self.source is not None
-            given, options, source = self._given, self.options, self.source.again(reading)
-            own = {name: getattr(options, name) for name in _OF_THE_DATA if name != "checkpoint"}
-            # Whether the data is points, distances or edges is for the new reading to say.
-            recast = any(source.reading.get(k) != self.source.reading.get(k) for k in _KINDS)
-            if options.metric in _OF_A_KIND and (recast or "metric" not in self._asked):
-                own["metric"] = "euclidean"
-            asked, changed = set(self._asked), self.source.outdated
-            self.open(source, **({} if self.source.result else own))
-            self._asked = {name: value for name, value in self._asked.items() if name in asked}
-            self._given, self.was_reread = given, changed
-
-    def update(self, **changes: Any) -> None:
-        """Change options of `cmpi` and recompute in the background. Bad ones raise at once."""
-        if changes.keys() & {"sample_size", "n_samples", "seed"}:
-            changes.setdefault("samples", None)
-        with DRAWING:
-            options = replace(self.options, **changes)
-            self._asked |= changes
-            redraw = changes.keys() <= set(LOOKS)
-            with self.hold_trait_notifications():
-                self.options, self.refusal = options, None
-                self.unapplied = self.unapplied if redraw else {}
-            if not redraw or self.result is not None or self.runner.status.state not in _STOPPED:
-                self._start(same_data=redraw and not self.runner.busy)
-            elif self.shown is not None:  # a partial picture, whose job stays stopped
-                self._publish(_redrawn(self.shown, options), finished=False)
-
-    def propose(self, **changes: Any) -> None:
-        """As `update`, for a control: a bad value becomes the `refusal`, and disturbs nothing."""
-        try:
-            self.update(**changes)
-        except (ValueError, TypeError) as error:
-            self.refusal = error.with_traceback(None)
-
-    def run(self) -> None:
-        """Go on with what was cancelled or failed, keeping whatever pairs are known."""
-        with DRAWING:
-            with self.hold_trait_notifications():
-                self.options = replace(self.options, **self.unapplied)
-                self.unapplied, self.refusal = {}, None
-            self._start()
+        super().__init__(**options)
+        self.placing, self.tinting = Runner(), Runner()
 
     def stop(self) -> None:
         """Cancel all background work."""
@@ -190,60 +76,9 @@ class Model(HasTraits):
         return all(runner.wait(timeout) for runner in (self.runner, self.placing, self.tinting))
 
     @property
-    def chosen(self) -> dict[str, Any]:
-        """What `result` chose by itself. Empty while the options ask for another result."""
-        if self.result is None or differences(self.result_options, self.options, LOOKS):
-            return {}
-        return choices(self.result)
-
-    @property
-    def result_applied(self) -> Options:
-        """The options of `result` with its choices filled in, whatever job is running."""
-        return with_choices(self.result_options, choices(self.result))
-
-    @property
-    def data_name(self) -> str:
-        """A few words for the data, such as its variable or file."""
-        code = self._data_expression()
-        return "this data" if code == placeholder("X") else code.strip("'")
-
-    @property
-    def code(self) -> str:
-        """The line of Python that gives `result`, or "" if there is none."""
-        with DRAWING:
-            if self.result is None or self.source is None:
-                return ""
-            source, data, options = self.source, self._data_expression(), self.result_applied
-        # What the line would read must be what was analysed.
-        named = source.result is None and data.isidentifier()
-        value = notebook_variables().get(data, self._given)
-        if source.outdated or (named and not source.holds(value)):
-            data = placeholder("X")
-        return reproducing_line(source.read_code(data), options)
-
-    @property
     def feature_count(self) -> int:
         """How many features `shown` has."""
         return 0 if self.shown is None else len(self.shown.features)
-
-    @property
-    def n_rows(self) -> int:
-        """How many rows the data has, once it has been read."""
-        return 0 if self.source is None else self.source.n_rows
-
-    @property
-    def has_points(self) -> bool:
-        """Whether there are coordinates, and not just distances, a signal or a saved result."""
-        cloud = self.cloud
-        return cloud is not None and not (
-            cloud.is_distance_matrix or cloud.network or is_series(cloud)
-        )
-
-    @property
-    def signal(self) -> Any:
-        """The time series that `result` comes from, if it does and has its data."""
-        filtration = None if self.result is None else self.result.record.filtration
-        return None if filtration is None else filtration.cloud.signal
 
     @property
     def projections(self) -> list[str]:
@@ -323,97 +158,34 @@ class Model(HasTraits):
             raise ValueError(f"colour_by must be None or one of {names}; got {proposal.value!r}.")
         return by
 
-    def _data_expression(self) -> str:
-        source = self.source
-        if source is None or source.result is not None:
-            return placeholder("X") if self.cloud is None else code_for(self.cloud.points, "X")
-        return source.code if self._given is None else code_for(self._given, "X")
-
-    @observe("options", "result")
-    def _apply_choices(self, _: Any) -> None:
-        self.applied = with_choices(self.options, self.chosen)
-
-    def _start(self, same_data: bool = False) -> None:
-        source = self.source
-        if source is None:
-            return
-        # A result that was passed in cannot be read again, so its job reports the change.
-        if not same_data and (source.path or source.result is None) and source.outdated:
-            self.reread()
-        elif self.options.metric == "shortest_path" and self.cloud and not self.cloud.network:
-            self.reread()  # the rows were edges, and become vertices
-        else:
-            self.runner.stream(partial(self._job, source), self._publish)
-
-    def _job(self, source: Source, cancel: Event) -> Iterator[Any]:
-        if not self._adopted:
-            yield Progress("Reading and checking the data")
-            source.prepare(self.options)
-        with DRAWING:
-            if cancel.is_set():
-                return
-            if not self._adopted:
-                self._adopt(source)
-            options, known = self.options, self.result or source.result
-            same_graph = not differences(self.result_options, options, LOOKS)
-        if known is not None and same_graph:
-            redraw = partial(_redrawn, known, options)
-            yield Progress("Drawing", finished=True, result=partial(_ready_to_draw, redraw))
-        elif source.analysis is None:
-            raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
-        else:
-            cost = estimate(source.unchanged("Another run"), options)
-            with DRAWING:
-                self.cost = self.cost if cancel.is_set() else cost
-            yield Progress("Preparing the distances")
-            for step in result_steps(source.analysis, options, cancel):
-                yield replace(step, result=partial(_ready_to_draw, step.result))
+    def _forget(self) -> None:
+        self.placing.reset()
+        self.tinting.reset()
+        super()._forget()
+        self.selected = self.sample = self.scene = self.colour_by = None
+        self.projection, self.tint = "pca", Tint()
 
     def _adopt(self, source: Source) -> None:
-        """Take in data that has just been read."""
-        cloud = None if source.analysis is None else source.analysis.cloud
-        if source.result is not None:
-            self.result_options = Options(**options_of(source.result) | source.result.record.asked)
-            self.options = replace(self.result_options, **self._asked)
-        elif cloud is not None and cloud.network:
-            self.options = replace(self.options, metric="shortest_path")
-        elif cloud is not None and cloud.is_distance_matrix:
-            self.options = replace(self.options, metric="precomputed")
-        self._adopted = True
         with self.hold_trait_notifications():
-            self.cloud = cloud
+            super()._adopt(source)
             if source.embedding is not None:
                 self.projection = "embedding"
-            elif cloud is not None and self.has_points and "pca" not in self.projections:
-                self.projection = (0, cloud.shape[1] - 1)
+            elif self.has_points and "pca" not in self.projections:
+                self.projection = (0, self.cloud.shape[1] - 1)
         self._place()
 
     def _publish(self, result: Result, finished: bool) -> None:
         before = self._prepared
-        with self.hold_trait_notifications():
-            self._show(result, self.options)
-            if finished:
-                self.result, self.result_options = result, self.options
+        super()._publish(result, finished)
         if finished and (not self.has_points or self._prepared is not before):
             self._place()
 
     def _show(self, result: Result, options: Options) -> None:
-        self._shown_options = options
         selected = _same_feature(self.shown, self.selected, result)
-        self.shown, self.selected = result, selected
+        super()._show(result, options)
+        self.selected = selected
         if self.sample not in range(len(result.samples)):
             self.sample = None
-
-    def _fall_back(self, change: Any) -> None:
-        """When a job stops short, return to the last result and to the options that gave it."""
-        if change.new.state not in _STOPPED or self.shown is None:
-            return
-        with self.hold_trait_notifications():
-            if self.result is not None:
-                self._show(self.result, self.result_options)
-            self.unapplied = self.unapplied | differences(self._shown_options, self.options)
-            kept = differences(self.options, self._shown_options)
-            self.options, self.cost = replace(self.options, **kept), None
 
     @property
     def _prepared(self) -> Cloud | None:
@@ -462,22 +234,6 @@ class Model(HasTraits):
 def cycle_rows(cycle: np.ndarray) -> np.ndarray:
     """The distinct rows of a cycle; for a loop, in walking order."""
     return pd.unique(cycle.ravel())
-
-
-def _ready_to_draw(compute: Callable[[], Result | None]) -> Result | None:
-    """The result, with what the views need computed before they take the drawing lock."""
-    if (result := compute()) is not None:
-        result.image.values  # noqa: B018
-        result.places.cycles(featured(result.record, None))
-    return result
-
-
-def _redrawn(result: Result, options: Options) -> Result:
-    """The result with the image that the options ask for."""
-    looks = result.options | {name: getattr(options, name) for name in LOOKS}
-    if looks == result.options:
-        return result
-    return Result(replace(result.record, options=looks, grid=None), result.places)
 
 
 def _same_feature(before: Result | None, feature: int | None, after: Result) -> int | None:

@@ -1,7 +1,7 @@
 """What an Explorer looks at: data that is read and checked only when a background job asks."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.core.options import Options
@@ -19,11 +20,12 @@ from cmpi_widget.files.forms import is_table
 from cmpi_widget.files.intake import as_cloud, as_data
 from cmpi_widget.files.preview import Preview, preview
 from cmpi_widget.files.read import read
-from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.digest import values_digest
+from cmpi_widget.geometry.cloud import Cloud, is_on_disk
+from cmpi_widget.geometry.digest import digest, values_digest
 from cmpi_widget.results import calls
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.code import placeholder
+from cmpi_widget.workers import Progress
 
 _MOST_PARTS = 2000  # of a folder, which is looked at on every gesture
 
@@ -48,6 +50,8 @@ class Source:
     result: Result | None = field(default=None, init=False)
     n_rows: int = field(default=0, init=False)
     _stamp: tuple | None = field(default=None, init=False)
+    changed_early: bool = field(default=False, init=False)  # between opening and reading
+    _as_opened: str = field(default="", init=False)
     _digest: str = field(default="", init=False)
     _metric: str | None = field(default=None, init=False)
 
@@ -60,7 +64,9 @@ class Source:
         checked = Choices(**reading)  # which also makes lists of single names
         reading = {name: getattr(checked, name) for name in reading}
         if not isinstance(data, str | os.PathLike):
-            return cls(lambda: data, placeholder("X"), labels, embedding, None, reading)
+            source = cls(lambda: data, placeholder("X"), labels, embedding, None, reading)
+            source._as_opened = _numbers_digest(data)  # the next cell may run before it is read
+            return source
         path = Path(data).expanduser().absolute()  # the working folder may change
         return cls(lambda: _found(path), repr(os.fspath(data)), labels, embedding, path, reading)
 
@@ -92,6 +98,14 @@ class Source:
                 "Open it again."
             )
         return self.analysis.cloud
+
+    def guarded(self, needed_for: str, steps: Iterable[Progress]) -> Iterator[Progress]:
+        """The steps of a lazy task, which gives no result if the data changes before it ends."""
+        self.unchanged(needed_for)
+        for step in steps:
+            if step.finished:
+                self.unchanged(needed_for)
+            yield step
 
     def again(self, reading: dict[str, Any] | None = None) -> "Source":
         """The same source, unread, and with other options of `read` if they are given."""
@@ -129,6 +143,8 @@ class Source:
         self.analysis = None if cloud is None else Analysis(cloud)
         if cloud is not None:
             self._digest = (self.result and self.result.record.digest) or values_digest(cloud)
+        if self._as_opened:
+            self.changed_early = _numbers_digest(self.load()) != self._as_opened
         if self.embedding is not None:
             self.embedding = _checked_embedding(self.embedding, n_rows)
         own, given = None if cloud is None else cloud.labels, None
@@ -163,6 +179,21 @@ class Source:
     def _colour_by(self, name: str) -> None:
         self.asked_label = name
         self.labels = self._given["labels"] = None
+
+
+def _numbers_digest(data: Any) -> str:
+    """Of the numbers in an array, frame or AnnData in memory, which need not be valid data."""
+    if is_anndata(data) and not getattr(data, "isbacked", True):
+        data = data.X
+    elif isinstance(data, pd.DataFrame):
+        data = data.select_dtypes("number").to_numpy().T
+    if is_on_disk(data):
+        return ""
+    if issparse(data) and data.format in ("csr", "csc"):
+        return values_digest(Cloud(data))
+    if not isinstance(data, np.ndarray) or data.dtype.kind not in "biuf":
+        return ""
+    return digest([np.atleast_1d(data)])
 
 
 def _plain(value: Any) -> Any:

@@ -150,10 +150,10 @@ class ExportPanel(Panel):
             each.disabled = self._model.result is None
 
     def _write_code(self) -> None:
-        self._coding.reset()
-        self._show_code(self._model.code)
+        self._show_code("")
+        self._check_code()
 
-    def _check_code(self, _: object) -> None:
+    def _check_code(self, _: object = None) -> None:
         self._coding.submit(lambda _: self._model.code, self._show_code)
 
     def _show_code(self, code: str) -> None:

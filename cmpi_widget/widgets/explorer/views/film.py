@@ -63,10 +63,10 @@ class FilmPanel(Panel):
         """Start the sweep with the options of the result on screen."""
         model = self._model
         source, options = model.source, replace(model.applied, checkpoint=None)
-        request = options, self.method.value, None, not self.every.value
+        request = model.cloud, options, self.method.value, None, not self.every.value
         self._reset()
         self.runner.stream(
-            lambda cancel: selection_steps(source.unchanged("The sweep"), *request, cancel),
+            lambda cancel: source.guarded("The sweep", selection_steps(*request, cancel)),
             lambda found, _: self._draw(found),
         )
 

@@ -49,6 +49,8 @@ class Headline(Panel):
         cloud, result, sentences = model.cloud, model.shown, []
         if model.was_reread:
             sentences.append("The data had changed, so it was read again.")
+        elif model.source is not None and model.source.changed_early:
+            sentences.append("The data was changed after it was opened. These are its new values.")
         if cloud is not None:
             columns = f" of {cloud.shape[1]:,} columns" if model.has_points else ""
             columns = " of distances" if cloud.is_distance_matrix else columns

@@ -83,12 +83,13 @@ class TrackPanel(Panel):
         """Follow the features, with the options of the result on screen."""
         model = self._model
         source, options, by = model.source, model.applied, self._ways[self.by.index]
+        cloud = model.cloud
         sizes, name = (self.n_frames.value, self.sample_size.value), self.by.label
 
         def job(cancel: Event) -> Iterator[Any]:
-            cloud = source.unchanged("Tracking")
             values = np.arange(len(cloud)) if by is None else by
-            for step in track_steps(cloud, options, values, *sizes, cancel):
+            steps = track_steps(cloud, options, values, *sizes, cancel)
+            for step in source.guarded("Tracking", steps):
                 yield replace(step, result=partial(_placed, step))
 
         self._reset()
