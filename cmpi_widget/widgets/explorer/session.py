@@ -37,6 +37,7 @@ _OF_THE_DATA: dict[str, Any] = {
     "weights": None,
     "checkpoint": None,
     "pca": None,
+    "rare": "auto",
     "wrap": None,
 }
 
@@ -121,7 +122,12 @@ class Session(HasTraits):
                 self._publish(_redrawn(self.shown, options), finished=False)
 
     def propose(self, **changes: Any) -> None:
-        """As `update`, for a control: a bad value becomes the `refusal`, and disturbs nothing."""
+        """As `update`, for a control: a bad value becomes the `refusal`, and disturbs nothing.
+
+        A fixed sample size chooses nothing, so fixing it also fixes the choices on display.
+        """
+        if isinstance(changes.get("sample_size"), int):
+            changes = differences(self.options, self.applied) | changes
         try:
             self.update(**changes)
         except (ValueError, TypeError) as error:

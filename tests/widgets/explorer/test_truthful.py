@@ -199,6 +199,13 @@ def test_a_checkpoint_survives_changes_of_the_controls_and_of_the_data(explore, 
     assert explorer.wait(60) and explorer.error is None
 
 
+def test_typing_a_size_keeps_the_other_choices(explore):
+    explorer = explore(cw.datasets.circle(300, noise=0.05) * (1, 1000), sample_size="auto")
+    explorer.controls.fields["sample_size"].value = "50"
+    explorer.wait()
+    assert (explorer.result.betti, explorer.controls.fields["prepare"].label) == (1, "standardise")
+
+
 def test_automatic_choices_show_and_are_used_everywhere(explore, notebook):
     notebook["X"] = X = cw.datasets.circle(300, noise=0.05) * (1, 1000)
     explorer = explore(X, sample_size="auto")

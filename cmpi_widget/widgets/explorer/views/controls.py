@@ -41,6 +41,7 @@ FIELDS = {
     "n_samples": Field("Samples"),
     "wrap": Field("Full turn of angles", folded=True),
     "sampling": Field("Sampling", _named(*SAMPLINGS), folded=True),
+    "rare": Field("Seek rare loops", {"auto": "auto", "yes": True, "no": False}, folded=True),
     "weights": Field("Outlier weights", {"none": None, **WEIGHTINGS}, folded=True),
     "affinity": Field("Affinity", _named(*AFFINITIES), folded=True),
     "seed": Field("Seed", folded=True),
