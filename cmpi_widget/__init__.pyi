@@ -20,4 +20,6 @@ from .results.calls import cmpi as cmpi
 from .results.calls import load as load
 from .results.difference import difference as difference
 from .results.result import Result as Result
+from .results.scan import part as part
+from .results.scan import scan as scan
 from .widgets.explorer.call import explore as explore

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -109,6 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--encoding", help="of a text file that is not UTF-8")
 
     add = run.add_argument_group("analysis").add_argument
+    add("--by", type=_names, metavar="A,B", help="analyse each group of these labels by itself")
     for name, option in OPTIONS.items():
         if name not in _PYTHON_ONLY:
             flags = [*_SHORT.get(name, ()), f"--{name.replace('_', '-')}"]
@@ -144,7 +145,12 @@ def _run(options: dict[str, Any]) -> None:
         raise ValueError("--save-labels says what the file of --save keeps. Give --save too.")
     null, order = options.pop("test", None), options.pop("order", "auto")
     how = {"n_jobs": options.get("n_jobs", -1), "progress": sys.stderr.isatty() and "auto"}
+    if "by" in options and (other := next(iter([*outputs, *{"checkpoint"} & {*options}]), None)):
+        raise ValueError(f"--{other} is for one result, and --by gives one for each group.")
     result = _result(path, options, kept)
+    if isinstance(result, Mapping):
+        print(_scan_as_json(result) if as_json else _scan_as_text(result))
+        return
     if null is not None:
         result.test(null, order=order, **how)
     if "save" in outputs:
@@ -191,7 +197,8 @@ def _result(path: Path, options: dict[str, Any], kept: list[str]) -> Any:
     except ValueError as error:
         raise ValueError(_with_flags(str(error))) from None
     named_labels(cloud.labels, kept)  # a misspelt name is refused before the run
-    return cw.cmpi(cloud, progress="auto" if sys.stderr.isatty() else False, **options)
+    analyse: Callable[..., Any] = cw.scan if "by" in options else cw.cmpi
+    return analyse(cloud, progress="auto" if sys.stderr.isatty() else False, **options)
 
 
 def _with_flags(message: str) -> str:
@@ -218,6 +225,19 @@ def _as_json(result: Any) -> str:
             name: getattr(test, name) for name in ("p_value", "p_values", "statement")
         }
     return json.dumps({**summary, "features": _features(result)}, default=lambda x: x.item())
+
+
+def _scan_as_json(scan: Any) -> str:
+    groups = [
+        {"group": name, "n_rows": len(scan.rows[name]), "answer": answer, "betti": None}
+        | (json.loads(_as_json(scan[name])) if name in scan else {"conclusive": False})
+        for name, answer in zip(scan.rows, scan.table["answer"], strict=True)
+    ]
+    return json.dumps({"groups": groups, "notes": scan.notes}, default=str)
+
+
+def _scan_as_text(scan: Any) -> str:
+    return "\n".join(scan.lines(_printable))
 
 
 def _as_text(result: Any) -> str:

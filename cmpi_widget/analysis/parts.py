@@ -20,8 +20,8 @@ _STRANDS = 16  # are tried in each round
 _COMMON = 0.08  # a loop with this share of the rows is left to the samples of the whole cloud
 _SKETCH_COLUMNS, _BLOCK_ENTRIES = 64, 1 << 22
 # A bar is a lead if its log(death / birth) is long. A short one serves for a hole that spans a
-# wide share of the points' diameter.
-_LONG, _SHORT, _WIDE = 0.9, 0.2, 0.4
+# wide share of the first points' diameter; a strand's later points may lie in a far crowd.
+_LONG, _SHORT, _WIDE, _CORE = 0.9, 0.2, 0.5, 40
 _MARGIN, _MOST_CHECKED, _FEWEST_CHECKED = 1.2, 200, 12
 
 
@@ -90,7 +90,7 @@ def _leads(points: np.ndarray) -> list[tuple[np.ndarray, float]]:
     loops, matrix = in_degree(1), Euclidean.of(points, False).square(np.arange(len(points)))
     summary = loops.summarise(matrix)
     lengths = np.log(summary.bars[:, 1] / summary.bars[:, 0])
-    wide = summary.bars[:, 1] >= _WIDE * matrix.max()
+    wide = summary.bars[:, 1] >= _WIDE * matrix[:_CORE, :_CORE].max()
     bars = np.flatnonzero(lengths >= np.where(wide, _SHORT, _LONG))
     cycles = loops.representatives(matrix, summary, bars) if len(bars) else []
     return [(np.unique(c), summary.bars[bar, 1]) for c, bar in zip(cycles, bars, strict=True)]

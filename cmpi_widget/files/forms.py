@@ -112,7 +112,7 @@ def _other_array(reopen: Callable[[Choices], Cloud], names: Any, key: str, rows:
     cloud = with_arrays(reopen(Choices(key)), reopen)
     if not names.equals(cloud.row_names):
         raise ValueError("The AnnData's rows have changed since it was read. Read it again.")
-    cloud = replace(cloud if rows is None else _only_rows(cloud, rows), choices={"key": key})
+    cloud = replace(cloud if rows is None else only_rows(cloud, rows), choices={"key": key})
     return checked(cloud, precomputed=None)
 
 
@@ -129,10 +129,10 @@ def without_gaps(cloud: Cloud) -> Cloud:
     if not gaps.any():
         return cloud
     note = f"Left out {gaps.sum():,} of {len(cloud):,} rows, which have missing values."
-    return replace(_only_rows(cloud, np.flatnonzero(~gaps)), notes=(*cloud.notes, note))
+    return replace(only_rows(cloud, np.flatnonzero(~gaps)), notes=(*cloud.notes, note))
 
 
-def _only_rows(cloud: Any, rows: np.ndarray) -> Cloud:
+def only_rows(cloud: Any, rows: np.ndarray) -> Cloud:
     import pandas as pd
 
     def narrowed(other: partial) -> partial:

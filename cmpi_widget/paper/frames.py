@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmpi_widget.checks import name_list, whole_number
+from cmpi_widget.checks import name_list
+from cmpi_widget.files.groups import as_given, values_of
 from cmpi_widget.files.intake import as_cloud
-from cmpi_widget.formatting import label_texts
 from cmpi_widget.geometry.cloud import Cloud
 
 
@@ -66,7 +65,7 @@ def split(
     cloud: Cloud, by: Any, n_frames: int | None, sample_size: int | None, seed: int
 ) -> Frames:
     """One cloud's rows, grouped by a label, a coordinate or a value per row."""
-    values, column = _values(cloud, by)
+    values, column = values_of(cloud, by)
     groups, names = _groups(values, n_frames)
     groups = _thinned(groups, sample_size, seed)
     if column is None:
@@ -94,33 +93,6 @@ def _runs(groups: list[np.ndarray]) -> list[np.ndarray]:
     return np.split(np.arange(ends[-1]), ends[:-1])
 
 
-def _values(cloud: Cloud, by: Any) -> tuple[Any, int | None]:
-    """A value per row, and the coordinate that they are, if they are one."""
-    if not isinstance(by, str | Integral):
-        if np.shape(by) != (len(cloud),):
-            raise ValueError(
-                f"by needs a value for each of {len(cloud):,} rows; got shape {np.shape(by)}."
-            )
-        return by, None
-    labels = [] if cloud.labels is None else list(cloud.labels.columns)
-    if cloud.labels is not None and isinstance(by, str) and by in labels:
-        return cloud.labels[by], None
-    if cloud.is_distance_matrix or cloud.shape[1] < 2:
-        raise ValueError("This data has no coordinate to spare. Give by= a value for each row.")
-    names = cloud.columns or []
-    if isinstance(by, str) and by not in names:
-        known = name_list([*labels, *names]) or "none"
-        raise ValueError(f"The data has no column {by!r}. Its named columns are: {known}.")
-    column = names.index(by) if isinstance(by, str) else by
-    column = whole_number("by, as a column's number,", column, 0, cloud.shape[1] - 1)
-    return np.concatenate([block[:, column].copy() for _, block in cloud.chunks()]), column
-
-
-def _as_given(values: Any) -> list[Any]:
-    """As Python's own values. A float32's 0.1 stays 0.1."""
-    return list(map(float, label_texts(values))) if values.dtype.kind == "f" else values.tolist()
-
-
 def _groups(values: Any, n_frames: int | None) -> tuple[list[np.ndarray], list[Any]]:
     """The rows of each distinct value, or of runs of values with about equally many rows."""
     from cmpi_widget.files.label_order import in_order
@@ -140,4 +112,4 @@ def _groups(values: Any, n_frames: int | None) -> tuple[list[np.ndarray], list[A
         )
     ends = np.cumsum(np.add.reduceat(counts, firsts))
     groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
-    return [np.sort(rows) for rows in groups], _as_given(distinct[firsts])
+    return [np.sort(rows) for rows in groups], as_given(distinct[firsts])

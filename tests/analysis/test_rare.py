@@ -49,7 +49,7 @@ def test_three_rows_in_a_thousand_are_enough(name):
     assert cw.cmpi(LOOPS[name](100_000, np.random.default_rng(0)), **QUICK).betti == 1
 
 
-@pytest.mark.parametrize("name", [name for name in NO_LOOPS if name != "rare arc"])
+@pytest.mark.parametrize("name", NO_LOOPS)
 def test_no_loop_is_made_up(name):
     assert not cw.cmpi(NO_LOOPS[name](20_000, np.random.default_rng(0)), **QUICK).record.rare
 

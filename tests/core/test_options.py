@@ -11,6 +11,7 @@ from cmpi_widget.core.options import OPTIONS
 INTERFACES = {
     "cmpi": (set(), {}),
     "explore": (set(), {}),
+    "scan": ({"samples", "checkpoint"}, {}),
     "prevalence": (set(), {}),
     "select_sample_size": ({"sample_size", "samples"}, {}),
     "CMPITransformer": (
@@ -27,7 +28,7 @@ INTERFACES = {
 @pytest.mark.parametrize("name", INTERFACES)
 def test_signatures_and_docstrings_follow_the_definition(name):
     absent, changed = INTERFACES[name]
-    if name not in ("cmpi", "explore"):  # the paper's methods see the cloud as a whole
+    if name not in ("cmpi", "explore", "scan"):  # the paper's methods see the cloud as a whole
         absent = absent | {"rare"}
     interface = getattr(cw, name)
     parameters = inspect.signature(interface).parameters
