@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -169,23 +168,13 @@ def selection_steps(
     if method == "reference" and options.sampling == "auto":
         options = replace(options, sampling="uniform")  # as in `prevalence`
     options = yield from analysis.settle(options, cancel)
-    at_size: Any
-    if method == "cmpi":
-        at_size = partial(_analysed, analysis, options, cancel)
-    else:
-        at_size = ReferenceRun(cloud, options, cancel).at_size
+
+    def analysed(size: int) -> Generator[Progress, None, Any]:
+        return analysis.record(replace(options, sample_size=size), cancel)
+
+    at_size: Any = analysed if method == "cmpi" else ReferenceRun(cloud, options, cancel).at_size
     records = yield from sweep(at_size, len(cloud), sizes, stop)
     face: Any = Result if method == "cmpi" else Reference
     results = {size: face(record) for size, record in records.items()}
     selection = Selection(results, compare(results).images, *Stop.of(records))
     yield Progress("Done", finished=True, result=lambda: selection)
-
-
-def _analysed(
-    analysis: Analysis, options: Options, cancel: Event | None, size: int
-) -> Generator[Progress, None, Any]:
-    """The judged record of one size. Progress is passed on without the partial records."""
-    for step in analysis.run(replace(options, sample_size=size), cancel):
-        if not step.finished:
-            yield Progress(step.stage, step.done, step.total)
-    return step.result()

@@ -94,8 +94,10 @@ def difference(
 
     Parameters
     ----------
-    X, Y : array-like, DataFrame, sparse matrix, AnnData or path
-        A row per point.
+    X : array-like, DataFrame, sparse matrix, AnnData or path
+        The first condition, with a row per point.
+    Y : array-like, DataFrame, sparse matrix, AnnData or path
+        The second.
     units : str or pair of array-like, optional
         The donor, animal or trial of each row: a label that both have, or values for X and for Y.
         Units are permuted whole, so that differences between them do not count.

@@ -18,6 +18,10 @@ INTERFACES = {
         {"samples", "executor", "checkpoint"},
         {"sample_size": 100, "n_samples": 20, "resolution": 20},
     ),
+    "difference": (
+        {"samples", "sampling", "rare", "weights", "affinity", "sigma", "resolution", "checkpoint"},
+        {},
+    ),
     "track": (
         {"n_samples", "samples", "sampling", "weights", "sigma", "resolution", "checkpoint"},
         {"sample_size": None},

@@ -9,6 +9,7 @@ from traitlets import Any as AnyTrait
 from traitlets import HasTraits, Tuple
 
 from cmpi_widget.analysis.pipeline import Analysis
+from cmpi_widget.core.record import Record
 from cmpi_widget.figures.image import Image
 from cmpi_widget.formatting import label_text
 from cmpi_widget.paper.comparison import Comparison, compare, persistence_image
@@ -29,17 +30,17 @@ _REFERENCE = "the reference method"
 
 @dataclass(frozen=True, eq=False)
 class _Kept:
-    """Not the result itself, which would keep its data in memory."""
-
     name: str
     image: Image
     options: dict[str, Any]
+    record: Record | None = None  # for a test of the difference
 
     @classmethod
     def of(cls, name: str, item: Face | Image) -> "_Kept":
         if isinstance(item, Image):
             return cls(name, item, {})
-        return cls(name, item.image, item.options | {"sample_size": item.sample_size})
+        record = item.record if isinstance(item.record, Record) else None
+        return cls(name, item.image, item.options | {"sample_size": item.sample_size}, record)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +113,10 @@ class Lineup(HasTraits):
         if self._has_room():
             self._ask(_Request(name, steps))
 
+    def records(self) -> dict[str, Record]:
+        """Of the images that were added, by the start of their titles."""
+        return {each.name: each.record for each in _numbered(self._kept) if each.record}
+
     def clear(self) -> None:
         self.reference, self._kept, self.waiting, self.remarks = None, [], (), ()
         self._start()
@@ -173,10 +178,7 @@ class Lineup(HasTraits):
             result, reference, kept = self._model.result, self.reference, list(self._kept)
         if reference is None and not kept:
             return (None,)
-        shown = [
-            replace(each, name=f"{number}. {_shortened(each.name)}")
-            for number, each in enumerate(kept, start=1)
-        ]
+        shown = _numbered(kept)
         looks = {} if result is None else {name: result.options[name] for name in LOOKS}
         if reference is not None:
             whole = persistence_image(reference.bars, **looks)
@@ -189,6 +191,10 @@ class Lineup(HasTraits):
         comparison = compare(images, sigma=looks.get("sigma", "auto"))
         comparison.distances  # noqa: B018  (computed here, before the drawing lock is taken)
         return (comparison,)
+
+
+def _numbered(kept: list[_Kept]) -> list[_Kept]:
+    return [replace(each, name=f"{i}. {_shortened(each.name)}") for i, each in enumerate(kept, 1)]
 
 
 def _shortened(name: str) -> str:

@@ -33,6 +33,10 @@ TABS = {
         "prevalence.PrevalencePanel",
         "How far the leading features stand above the rest, and how that depends on sample size.",
     ),
+    "Test": Tab(
+        "testing.TestingPanel",
+        "P-values and confidence intervals, with a sentence for a methods section.",
+    ),
     "Compare": Tab(
         "compare.ComparePanel",
         "Put this image beside that of other data or options, or of the method that uses all rows.",

@@ -10,6 +10,7 @@ from cmpi_widget.paper.comparison import Comparison
 from cmpi_widget.paper.reference import Reference
 from cmpi_widget.widgets.explorer.lineup import Lineup
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.explorer.views.difference import DifferencePanel
 from cmpi_widget.widgets.explorer.views.image_strip import ImageStrip
 from cmpi_widget.widgets.kit.panels import (
     Card,
@@ -56,6 +57,7 @@ class ComparePanel(Panel):
         self._distance_card = Card("L1 distances", styled(self._distances, "cmpi-scroll"))
         self._score_card = Card("Bars of all rows, by prevalence", self._scores)
         self._score_card.say("Support is the number of samples that match the bar.")
+        self.difference = DifferencePanel(model, lineup)
         status = StatusBar(self.runner)
         super().__init__(
             toolbar(self.buttons["reference"], self.buttons["keep"], other, self.buttons["clear"]),
@@ -63,6 +65,7 @@ class ComparePanel(Panel):
             self._remarks,
             self.strip,
             box("cmpi-flow", self._distance_card, self._score_card),
+            self.difference,
             classes="cmpi-compare",
         )
         self.on_close(self.runner.cancel)
