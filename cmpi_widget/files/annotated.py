@@ -6,7 +6,7 @@ from typing import Any
 
 from cmpi_widget.checks import name_list
 from cmpi_widget.files.choices import Choices
-from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.cloud import Cloud, Doubt
 
 
 def is_anndata(X: Any) -> bool:
@@ -61,12 +61,11 @@ def from_parts(
     frames = ("obs", "var", "raw/var")
     shapes = {name: _shape(part) for name, part in parts.items() if name not in frames}
     shapes = {name: shape for name, shape in shapes.items() if len(shape) > 1}
+    unsettled = choices.key is None and "obsm/X_pca" in shapes  # many would mean that one
     name = choices.choose_key(shapes, default="X")
     # Gaps in a frame are left for the caller to find, as those in a matrix are.
-    cloud, obs = (
-        wrap(_frame(parts[name]), Choices(missing="drop", distances=False)),
-        _frame(parts["obs"]),
-    )
+    cloud = wrap(_frame(parts[name]), Choices(missing="drop", distances=False))
+    obs = _frame(parts["obs"])
     if not name.startswith("obsm/"):
         genes = _frame(parts["raw/var" if name == "raw/X" else "var"]).index
         cloud = replace(cloud, columns=list(map(str, genes)))
@@ -83,5 +82,5 @@ def from_parts(
         labels=labels if labels.shape[1] else None,
         row_names=obs.index,
         arrays=keys,
-        notes=(note, *cloud.notes) if others else cloud.notes,
+        notes=(Doubt(note) if unsettled else note, *cloud.notes) if others else cloud.notes,
     )

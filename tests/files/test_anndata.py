@@ -63,7 +63,7 @@ def test_files(cells, name, limit, tmp_path, monkeypatch):
     monkeypatch.setattr(containers, "LOAD_BYTES", limit)
     (cells.write_h5ad if name == "x.h5ad" else cells.write_zarr)(path := tmp_path / name)
     check(cloud := read(path), COUNTS)
-    assert "obsm/X_pca" in cloud.notes[0]
+    assert "obsm/X_pca" in cloud.doubts[0]
     check(cloud.arrays["obsm/X_pca"](), PCA)
     check(read(path, key="X_pca").arrays["X"](), COUNTS)
     check(read(path, key="X"), COUNTS)
