@@ -133,6 +133,8 @@ class Source:
             edges = options.metric == "shortest_path"
             if edges and (self.path or self.reading) and "distances" not in self.reading:
                 self.reading = {"network": True} | self.reading
+            if options.metric == "precomputed" and self.path and "network" not in self.reading:
+                self.reading = {"distances": True} | self.reading
             if self.path or self.reading or ((is_table(data) or is_anndata(data)) and not edges):
                 data = self._read(data)
             cloud = as_data(data, options.metric)
