@@ -125,8 +125,7 @@ class Along:
 def along(
     record: Record, k: int, scale: str = "length", start: Any = None, towards: Any = None
 ) -> Along:
-    if record.degree != 1:
-        raise ValueError(f"Angles run along loops, which need degree=1, not {record.degree}.")
+    _require_loops(record)
     one_of("scale", scale, SCALES)
     if towards is not None and start is None:
         raise ValueError("towards needs start: a direction leads from one place to another.")
@@ -154,6 +153,18 @@ def along(
             )
         found = replace(found, dial=replace(found.dial, sign=int(np.sign(side))))
     return found
+
+
+def real_loops(record: Record) -> tuple[int, ...]:
+    _require_loops(record)
+    if not record.verdict.significant:
+        raise ValueError("This result has no real loop, so there are no angles to write.")
+    return record.verdict.significant
+
+
+def _require_loops(record: Record) -> None:
+    if record.degree != 1:
+        raise ValueError(f"Angles run along loops, which need degree=1, not {record.degree}.")
 
 
 def kind_of(record: Record, k: int) -> str:

@@ -18,14 +18,6 @@ from cmpi_widget.verdict.answer import answer
 _OF_COLUMNS = ("strength", "peak", "amplitude")
 
 
-def real_loops(record: Record) -> tuple[int, ...]:
-    if record.degree != 1:
-        raise ValueError(f"Angles run along loops, which need degree=1, not {record.degree}.")
-    if not record.verdict.significant:
-        raise ValueError("This result has no real loop, so there are no angles to write.")
-    return record.verdict.significant
-
-
 def annotate(target: Any, loops: Sequence[Along]) -> None:
     """Everything is computed before anything is written, so an error leaves `target` as it was."""
     if not (is_anndata(target) or isinstance(target, pd.DataFrame)):

@@ -39,6 +39,9 @@ class Label:
     tally: Tally
     values: list[str] | None
 
+    def titles(self, name: Hashable) -> list[Hashable]:
+        return [name] if self.values is None else [f"{name}: {value}" for value in self.values]
+
 
 @dataclass(frozen=True, eq=False)
 class Course:
@@ -53,6 +56,11 @@ class Course:
     @cached_property
     def names(self) -> pd.Index:
         return _column_names(self.cloud)
+
+    def merged(self, factor: int) -> Course:
+        """With this many neighbouring bins in one."""
+        labels = {n: replace(own, tally=own.tally.merged(factor)) for n, own in self.labels.items()}
+        return replace(self, columns=self.columns.merged(factor), labels=labels)
 
     def ranking(self) -> pd.DataFrame:
         """The columns in their own order, and then the labels."""
@@ -71,6 +79,8 @@ class Course:
         return frame.assign(kind=["column"] * len(self.names) + ["label"] * len(self.labels))
 
     def drivers(self) -> pd.DataFrame:
+        if not (len(self.names) or self.labels):
+            raise ValueError("Distances have no columns to follow round the loop. Give data= too.")
         frame = self.ranking().sort_values("strength", ascending=False, kind="stable")
         frame.attrs["counts"] = bool(self.depth)
         return frame
@@ -81,7 +91,7 @@ class Course:
         means = []
         for name in wanted if pd.api.types.is_list_like(wanted) else [wanted]:
             if (label := self.labels.get(name)) is not None:
-                names += [f"{name}: {value}" for value in label.values or ()] or [name]
+                names += label.titles(name)
                 means.append(label.tally.means())
             else:
                 numbers = self._numbers(name)
@@ -113,10 +123,18 @@ class Course:
 
 
 @workers.interruptible()
-def course(found: Along, data: Any = None, bins: int = _BINS, *, glance: bool = False) -> Course:
+def course(
+    found: Along,
+    data: Any = None,
+    bins: int = _BINS,
+    *,
+    labels: pd.DataFrame | None = None,
+    glance: bool = False,
+) -> Course:
     """Of `data`, or else of the analysed columns; for an AnnData's embedding, of its genes.
 
-    A `glance`, for a picture, reads only a sample of a large table's rows.
+    `labels` replace the analysed data's own. A `glance`, for a picture, reads only a sample of a
+    large table's rows.
     """
     bins, analysed = whole_number("bins", bins, 1, 360), found.space.cloud
     if data is None and analysed.columns is None and "X" in analysed.arrays:
@@ -128,15 +146,16 @@ def course(found: Along, data: Any = None, bins: int = _BINS, *, glance: bool = 
         cloud = as_cloud(data)
         rows = matched_rows(analysed, cloud.row_names, len(cloud), "data")
     counts = found.space.prepare == "counts" if data is None else _are_counts(cloud)
-    labels = {name: values.reindex(rows) for name, values in _labels(analysed).items()}
-    labels |= _labels(cloud)
+    own = _labels(analysed if labels is None else replace(analysed, labels=labels))
+    series = {name: values.reindex(rows) for name, values in own.items()}
+    series |= {} if data is None else _labels(cloud)
 
     read = cloud
     if glance and len(cloud) > _GLANCE_ROWS and not cloud.precomputed:
         most = np.clip(_GLANCE_ENTRIES // row_entries(cloud), _GLANCE_ROWS // 10, _GLANCE_ROWS)
         some = fitting_rows(cloud, int(most))
         read, turns = Cloud(native_rows(cloud, some)), found.at(rows[some]).turns
-        labels = {name: values.iloc[some] for name, values in labels.items()}
+        series = {name: values.iloc[some] for name, values in series.items()}
     else:
         turns = np.append(found.placed.turns, np.nan)[rows]
     sectors = bins_of(found.dial.angles(turns), bins)
@@ -148,15 +167,13 @@ def course(found: Along, data: Any = None, bins: int = _BINS, *, glance: bool = 
     if not cloud.precomputed:
         tally, depths = tally_columns(read, sectors, bins, depth)
         if depths is not None:
-            labels = labels | {DEPTH if DEPTH not in labels else _OTHER_DEPTH: pd.Series(depths)}
+            series[_OTHER_DEPTH if DEPTH in series else DEPTH] = pd.Series(depths)
     names = _column_names(cloud)
     summed = {
         f"{name} (label)" if name in names else name: label
-        for name, values in labels.items()
+        for name, values in series.items()
         if (label := _summed(values, sectors, bins))
     }
-    if cloud.precomputed and not summed:
-        raise ValueError("Distances have no columns to follow round the loop. Give them as data=.")
     return Course(cloud, depth, tally, summed, len(read))
 
 

@@ -28,6 +28,19 @@ class Tally(NamedTuple):
         masses = np.where(self.masses > 0, self.masses, np.nan)[:, None]
         return self.origin[columns] + self.unit[columns] * self.sums[:, columns] / masses
 
+    def standardised(self, columns: np.ndarray) -> np.ndarray:
+        """The same, in standard deviations from each column's mean."""
+        n, sums = self.masses.sum(), self.sums[:, columns]
+        mean = sums.sum(axis=0) / n
+        spread = np.sqrt((self.squares[columns] / n - mean**2).clip(1e-12))
+        return (sums / np.where(self.masses > 0, self.masses, np.nan)[:, None] - mean) / spread
+
+    def merged(self, factor: int) -> Tally:
+        """With this many neighbouring bins in one."""
+        starts = np.arange(0, len(self.masses), factor)
+        masses, sums = (np.add.reduceat(values, starts) for values in (self.masses, self.sums))
+        return self._replace(masses=masses, sums=sums)
+
 
 def bins_of(angles: np.ndarray, count: int) -> np.ndarray:
     """Each angle's sector, or -1 for NaN."""

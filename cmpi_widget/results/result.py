@@ -254,8 +254,8 @@ class Result(Face[Record]):
         AnnData or DataFrame
             `target` itself.
         """
-        from cmpi_widget.meaning.angles import asked_for
-        from cmpi_widget.meaning.annotate import annotate, real_loops
+        from cmpi_widget.meaning.angles import asked_for, real_loops
+        from cmpi_widget.meaning.annotate import annotate
 
         loops = real_loops(self.record) if k is None else [k]
         annotate(target, [asked_for(self.record, j, scale, start, towards) for j in loops])
