@@ -10,11 +10,12 @@ import numpy as np
 from cmpi_widget.core.record import Record
 from cmpi_widget.figures.marks import plot_dots
 from cmpi_widget.figures.style import FAINT
+from cmpi_widget.figures.tables import table_html
 from cmpi_widget.figures.tint import palette, shades
 from cmpi_widget.geometry.projection import fitting_rows
 from cmpi_widget.meaning.angles import along
 from cmpi_widget.meaning.loop import Placed
-from cmpi_widget.meaning.overview import Overview, Strips, overview
+from cmpi_widget.meaning.overview import Overview, Strips, column_title, overview
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +24,11 @@ if TYPE_CHECKING:
 HEAT, HEAT_LIMIT = "RdBu_r", 2  # the colour map, and its ends in standard deviations
 PLANE = ("loop's plane 1", "loop's plane 2")
 ANGLE_TICKS = {0: "0", np.pi / 2: "π/2", np.pi: "π", 3 * np.pi / 2: "3π/2", 2 * np.pi: "2π"}
-_DOTS, _LONGEST_TITLE = 3000, 20
+_DOTS, _LONGEST_TITLE, _LISTED = 3000, 18, 20
+_ABOUT_DRIVERS = """<h2>What changes round each loop</h2>
+<p>Strength is the share of a column's or label's variance that the angle explains. Peak is the
+angle, in radians, of its highest mean, and amplitude is half the range of its means. The angle was
+fitted to these same columns, so strengths rank them but test nothing.</p>"""
 
 
 class Pictured(NamedTuple):
@@ -43,8 +48,20 @@ def pictured(record: Record, k: int | None, labels: Any = None) -> Pictured | No
     return Pictured(overview(record, k, labels), found.at(fitting_rows(found.space.cloud, _DOTS)))
 
 
+def drivers_html(record: Record, loops: list[int]) -> str:
+    """A report's section with each loop's leading drivers, or nothing."""
+    sections = []
+    for seen, _ in filter(None, (pictured(record, k) for k in loops)):
+        rows, n_rows = seen.course.n_rows, len(seen.course.cloud)
+        some = f", from {rows:,} of the {n_rows:,} rows" * (rows < n_rows)
+        if len(leaders := seen.drivers.head(_LISTED)):
+            table = table_html(leaders.rename(column_title).rename_axis(index=None))
+            sections.append(f"<h3>Loop {seen.k}{some}</h3>{table}")
+    return "\n".join([_ABOUT_DRIVERS, *sections]) if sections else ""
+
+
 def short(title: str) -> str:
-    return title if len(title) <= _LONGEST_TITLE else f"{title[:9]}…{title[10 - _LONGEST_TITLE :]}"
+    return title if len(title) <= _LONGEST_TITLE else f"{title[:8]}…{title[9 - _LONGEST_TITLE :]}"
 
 
 def plot_along(loop: Pictured, figure: FigureBase) -> None:
