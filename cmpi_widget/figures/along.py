@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 HEAT, HEAT_LIMIT = "RdBu_r", 2  # the colour map, and its ends in standard deviations
 PLANE = ("loop's plane 1", "loop's plane 2")
 ANGLE_TICKS = {0: "0", np.pi / 2: "π/2", np.pi: "π", 3 * np.pi / 2: "3π/2", 2 * np.pi: "2π"}
-_DOTS, _LONGEST_TITLE, _LISTED = 3000, 18, 20
+_DOTS, _LONGEST_TITLE, _LISTED = 3000, 16, 20
 _ABOUT_DRIVERS = """<h2>What changes round each loop</h2>
 <p>Strength is the share of a column's or label's variance that the angle explains. Peak is the
 angle, in radians, of its highest mean, and amplitude is half the range of its means. The angle was
@@ -61,7 +61,7 @@ def drivers_html(record: Record, loops: list[int]) -> str:
 
 
 def short(title: str) -> str:
-    return title if len(title) <= _LONGEST_TITLE else f"{title[:8]}…{title[9 - _LONGEST_TITLE :]}"
+    return title if len(title) <= _LONGEST_TITLE else f"{title[:7]}…{title[8 - _LONGEST_TITLE :]}"
 
 
 def plot_along(loop: Pictured, figure: FigureBase) -> None:

@@ -24,7 +24,7 @@ from cmpi_widget.meaning.rows import matched_rows
 from cmpi_widget.meaning.smoothing import Smoother
 from cmpi_widget.meaning.tally import Tally, bins_of, tally_columns
 
-DEPTH, _OTHER_DEPTH = "depth", "depth of counts"
+AS_LABEL = " (label)"  # follows the name of a label that a column has too
 OWN_PREFIX = "cmpi_"  # of the labels that `annotate` wrote, which would only rank themselves
 _BINS, _KNOTS, _COLUMNS_AT_ONCE = 72, 36, 4096
 _MOST_VALUES, _FEWEST_ROWS = 50, 3  # of a label of categories; rarer values are pooled
@@ -51,6 +51,7 @@ class Course:
     depth: float  # the total to which counts were scaled before the logarithm; 0 for other data
     columns: Tally  # of none, for a distance matrix
     labels: dict[Hashable, Label]
+    depth_name: str | None  # of the label that we add to counts: each row's total
     n_rows: int  # how many were summed
 
     @cached_property
@@ -103,13 +104,15 @@ class Course:
         return pd.DataFrame(np.hstack(means), index, names)
 
     def values(self, name: Hashable, rows: np.ndarray) -> np.ndarray:
-        """A column at some of the table's rows, as it was summed."""
-        column, parts = self._numbers(name)[:1], []
+        """A column, as it was summed, or the depth, at some of the table's rows."""
+        parts = []
         for span in spans(len(rows), row_entries(self.cloud)):
             block = native_rows(self.cloud, rows[span])
-            block = (log_counts(self.depth, block) if self.depth else block)[:, column]
-            parts.append(block if isinstance(block, np.ndarray) else block.toarray())
-        return np.concatenate(parts)[:, 0]
+            if name != self.depth_name:
+                block = log_counts(self.depth, block) if self.depth else block
+                block = block[:, self._numbers(name)[:1]]
+            parts.append(block.sum(axis=1))
+        return np.concatenate(parts)
 
     def _numbers(self, name: Hashable) -> np.ndarray:
         if name not in self.names:
@@ -164,17 +167,18 @@ def course(
 
     depth = usual_depth(cloud) if counts else 0.0
     tally = Tally(np.ones(bins), np.zeros((bins, 0)), *np.zeros((3, 0)))
+    names, depth_name = _column_names(cloud), None
     if not cloud.precomputed:
         tally, depths = tally_columns(read, sectors, bins, depth)
         if depths is not None:
-            series[_OTHER_DEPTH if DEPTH in series else DEPTH] = pd.Series(depths)
-    names = _column_names(cloud)
+            depth_name = "depth of counts" if "depth" in series or "depth" in names else "depth"
+            series[depth_name] = pd.Series(depths)
     summed = {
-        f"{name} (label)" if name in names else name: label
+        f"{name}{AS_LABEL}" if name in names else name: label
         for name, values in series.items()
         if (label := _summed(values, sectors, bins))
     }
-    return Course(cloud, depth, tally, summed, len(read))
+    return Course(cloud, depth, tally, summed, depth_name, len(read))
 
 
 def _are_counts(cloud: Cloud) -> bool:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 from html import escape
+from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.along import ANGLE_TICKS, HEAT, HEAT_LIMIT, short
-from cmpi_widget.figures.tint import LABEL_COLOURS
+from cmpi_widget.figures.style import FAINT
+from cmpi_widget.figures.tint import label_tint
+from cmpi_widget.meaning.drivers import AS_LABEL
 from cmpi_widget.meaning.overview import Overview, Strips, column_title, overview
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.scene import Column
@@ -40,6 +43,10 @@ def _mark_angles(plot: Plot) -> None:
     plot.name_ticks({round(angle, 2): name for angle, name in ANGLE_TICKS.items()})
 
 
+def _label_name(name: Hashable) -> str:
+    return str(name).removesuffix(AS_LABEL)
+
+
 class StripsView(Card):
     """A heat map with a named strip for each column. Click one to choose it."""
 
@@ -49,7 +56,7 @@ class StripsView(Card):
         self.plot.axes[1].visible = False
         self._outline = self.plot.layer(1.5)
         self._write = self.plot.text_layer(align="end", x_offset=-4, font_weight="normal")
-        super().__init__(title, self.plot, hint=hint)
+        super().__init__(title, self.plot, hint=hint, classes="cmpi-strips")
         self.plot.on_click(lambda _, y: self._pick(y, choose))
 
     def draw(self, strips: Strips, chosen: Hashable) -> None:
@@ -89,14 +96,18 @@ class CurveView(Card):
         self.name = Control(field, find)
         super().__init__("Curve", self.plot, field, hint="The mean in each sector of the loop.")
 
-    def draw(self, seen: Overview, name: Hashable) -> None:
+    def draw(self, seen: Overview, name: Hashable, labels: Any) -> None:
         means = seen.course.profile([name])
         means = means.iloc[:, np.sort(np.argsort(-means.mean().to_numpy())[:_MOST_CURVES])]
         curves = [np.column_stack([means.index, values]) for values in means.to_numpy().T]
         curves = [curve[~np.isnan(curve[:, 1])] for curve in curves]
         label = seen.course.labels.get(name)
         shares = label is not None and label.values is not None
-        colours = LABEL_COLOURS[: len(curves)] if shares else [INK] * len(curves)
+        colours = [INK] * len(curves)
+        if shares:  # as in the cloud
+            swatches = label_tint(labels[_label_name(name)]).swatches
+            known = {f"{name}: {value}": colour for value, colour in swatches}
+            colours = [known.get(title, FAINT) for title in means]
         self.plot.fit(np.vstack(curves))
         self.plot.limits(0, _TURN, *self.plot.extent[2:])
         _mark_angles(self.plot)
@@ -145,10 +156,11 @@ class AlongPanel(Panel):
         assert self.seen is not None
         self.chosen, model = name, self._model
         self._draw(self.seen)
-        if name not in self.seen.course.labels:
+        course = self.seen.course
+        if name in course.names or name == course.depth_name:
             model.colour_by = Column(name)
-        elif (label := str(name).removesuffix(" (label)")) in model.colourings:
-            model.colour_by = label
+        elif _label_name(name) in model.colourings:
+            model.colour_by = _label_name(name)
 
     def _find(self, text: str) -> None:
         if self.seen is None or not text.strip():
@@ -194,4 +206,4 @@ class AlongPanel(Panel):
         self.labels.draw(seen.labels, self.chosen)
         show(self.curve, self.chosen is not None)
         if self.chosen is not None:
-            self.curve.draw(seen, self.chosen)
+            self.curve.draw(seen, self.chosen, self._model.labels)
