@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 import cmpi_widget as cw
 from benchmarks.harness import Row, seconds
+from cmpi_widget.results.result import Result
 
 LANDMARKS = 300  # DREiMac's
 
@@ -16,12 +18,20 @@ def agreement(found: np.ndarray, true: np.ndarray) -> float:
     return max(abs(np.exp(1j * (np.asarray(found) + sign * true)).mean()) for sign in (1, -1))
 
 
+def even_agreement(found: np.ndarray, true: np.ndarray) -> float:
+    """The same with each of 24 sectors of the true angle weighted alike, however crowded."""
+    sectors = (true % (2 * np.pi) / (2 * np.pi) * 24).astype(int)
+    weights = 1 / np.bincount(sectors)[sectors]
+    differences = (np.exp(1j * (np.asarray(found) + sign * true)) for sign in (1, -1))
+    return max(abs(np.average(each, weights=weights)) for each in differences)
+
+
+def ring(angles: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
 def clouds(n: int, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, list[np.ndarray]]]:
     """A name, a noisy cloud and its true angles."""
-
-    def ring(angles: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.cos(angles), np.sin(angles)])
-
     a, b = rng.uniform(0, 2 * np.pi, (2, n))
     uneven = rng.vonmises(0, 1, n)
     doughnut = np.column_stack([ring(a) * (2 + np.cos(b))[:, None], np.sin(b)])
@@ -34,6 +44,31 @@ def clouds(n: int, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, 
         ("doughnut", doughnut, 0.05, [a, b]),
     ]:
         yield f"{name}, sd {noise}", points + rng.normal(0, noise, points.shape), angles
+
+
+def hard_clouds(n: int, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """One loop each, on which topology alone or two principal components give a distorted angle."""
+    a = rng.uniform(0, 2 * np.pi, n)
+    crowded = np.where(rng.random(n) < 0.75, rng.vonmises(0, 2, n), a)
+    for name, points, noise, true in [
+        ("fat-sided", ring(a), 0.03 + 0.15 * (1 + np.cos(a)), a),
+        ("uneven", ring(crowded), 0.1, crowded),
+        ("fat and crowded", ring(crowded), 0.03 + 0.13 * (1 + np.cos(crowded)), crowded),
+        ("wound", np.hstack([ring(a), 0.6 * ring(3 * a)]), 0.1, a),
+        ("coiled", np.hstack([0.5 * ring(a), ring(3 * a)]), 0.05, a),
+    ]:
+        yield name, points + rng.normal(size=points.shape) * np.reshape(noise, (-1, 1)), true
+    for name, options in {
+        "head direction": {},
+        "head direction, low rates": {"cells": 60, "rate": 7},
+        "head direction, changing gain": {"gain": 0.5},
+    }.items():
+        spikes, truth = cw.datasets.head_direction(n, seed=rng, **options)
+        yield name, np.sqrt(spikes.to_numpy()), truth["heading"].to_numpy()
+
+
+def principal_angles(X: np.ndarray) -> np.ndarray:
+    return np.arctan2(*np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[0][:, :2].T)
 
 
 def dreimac_angles(X: np.ndarray, loops: int) -> list[np.ndarray]:
@@ -53,7 +88,8 @@ def compare(name: str, X: np.ndarray, true: list[np.ndarray]) -> Iterator[Row]:
     theirs: list[np.ndarray] = []
 
     def run_ours() -> None:
-        ours[:] = [result.angles(k)["angle"].to_numpy() for k in range(len(true))]
+        fresh = Result(replace(result.record))  # a result remembers its angles
+        ours[:] = [fresh.angles(k)["angle"].to_numpy() for k in range(len(true))]
 
     def run_theirs() -> None:
         theirs[:] = dreimac_angles(X, len(true))
@@ -70,3 +106,9 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     list(compare(*next(clouds(1000, rng))))  # compiles and imports on both sides
     for name, X, true in clouds(20_000, rng):
         yield from compare(name, X, true)
+    for name, X, truth in hard_clouds(6000, rng):
+        found = cw.cmpi(X, n_jobs=1, progress=False).angles(0)["angle"]
+        peers = {"DREiMac": dreimac_angles(X, 1)[0], "two components": principal_angles(X)}
+        for peer, theirs in peers.items():
+            errors = (1 - even_agreement(angles, truth) for angles in (found, theirs))
+            yield Row(f"angles' error, {name}", *errors, peer, 1, unit="(1 − R)")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 HEAT, HEAT_LIMIT = "RdBu_r", 2  # the colour map, and its ends in standard deviations
 PLANE = ("loop's plane 1", "loop's plane 2")
 ANGLE_TICKS = {0: "0", np.pi / 2: "π/2", np.pi: "π", 3 * np.pi / 2: "3π/2", 2 * np.pi: "2π"}
-_DOTS, _LONGEST_TITLE, _LISTED = 3000, 16, 20
+_DOTS, _LONGEST_TITLE, _LISTED = 2000, 16, 20
 _ABOUT_DRIVERS = """<h2>What changes round each loop</h2>
 <p>Strength is the share of a column's or label's variance that the angle explains. Peak is the
 angle, in radians, of its highest mean, and amplitude is half the range of its means. The angle was
@@ -42,10 +42,11 @@ def pictured(record: Record, k: int | None, labels: Any = None) -> Pictured | No
     if k is None or record.degree != 1:
         return None
     try:
-        found = along(record, k)
+        found, seen = along(record, k), overview(record, k, labels)
     except ValueError:  # the data is gone or changed, or no angle winds round the loop
         return None
-    return Pictured(overview(record, k, labels), found.at(fitting_rows(found.space.cloud, _DOTS)))
+    placed = found.at(np.union1d(fitting_rows(found.space.cloud, _DOTS), found.loop.landmarks))
+    return Pictured(seen, Placed(*(values[~np.isnan(placed.turns)] for values in placed)))
 
 
 def drivers_html(record: Record, loops: list[int]) -> str:

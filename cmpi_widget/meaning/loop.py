@@ -22,7 +22,7 @@ _OPEN, _FAITHFUL = 0.5, 0.75
 
 
 class Placed(NamedTuple):
-    turns: np.ndarray  # in [0, 1]
+    turns: np.ndarray  # in [0, 1], or NaN far from a rare loop
     spreads: np.ndarray  # in radians
     positions: np.ndarray  # (points, 2), in the loop's own plane
 
@@ -68,6 +68,8 @@ class Loop:
     landmarks: np.ndarray
     frame: Frame
     line: CentreLine | None
+    on_cycles: np.ndarray  # which landmarks lie on the samples' cycles
+    limit: float  # how far from them a point may lie and still have an angle
 
     def place(self, blocks: Iterable[np.ndarray]) -> Placed:
         """Points, from blocks of (landmarks, points) distances."""
@@ -76,9 +78,14 @@ class Loop:
     def _place(self, distances: np.ndarray) -> Placed:
         points, unit = self.frame(distances), self.frame.unit ** (self.frame.power / 2)
         if self.line is not None:
-            return Placed(*self.line.place(points), points @ self.line.plane() * unit)
-        means = phases_at(self.members, self.landmarks, distances).mean(axis=0)
-        return Placed(_turns(means), deviation(np.abs(means)), points[:, :2] * unit)
+            (turns, spreads), positions = self.line.place(points), points @ self.line.plane()
+        else:
+            means = phases_at(self.members, self.landmarks, distances).mean(axis=0)
+            turns, spreads, positions = _turns(means), deviation(np.abs(means)), points[:, :2]
+        if self.limit < np.inf:
+            far = distances[self.on_cycles].min(axis=0) > self.limit
+            turns[far] = spreads[far] = np.nan
+        return Placed(turns, spreads, positions * unit)
 
 
 def fit_loop(record: Record, k: int) -> Loop:
@@ -88,6 +95,9 @@ def fit_loop(record: Record, k: int) -> Loop:
     among, reach = space.distances(landmarks), float(np.median([m.reach for m in members]))
     cycles = [np.searchsorted(landmarks, member.cycle) for member in members]
     on_cycles = np.unique(np.concatenate(cycles))
+    birth = float(np.median([among[*cycle.T].max() for cycle in cycles]))
+    # Nearly all the rows have nothing to do with a rare loop.
+    limit = max(birth, reach / 2) if k in record.rare else np.inf
 
     turns = _turns(phases_at(members, landmarks, among).mean(axis=0))
     strands = along_strands(among, turns)
@@ -97,6 +107,8 @@ def fit_loop(record: Record, k: int) -> Loop:
     frame = Frame.spanning(splines((turns + ranks) / 2, _STRETCHES).T, among, reach)
 
     def describe(distances: np.ndarray) -> tuple[np.ndarray, ...]:
+        if limit < np.inf:
+            distances = distances[:, distances[on_cycles].min(axis=0) <= limit]
         if strands is not None:  # the samples' cycles cut across them
             return frame(distances), strands[distances.argmin(axis=0)], 0 * distances[0]
         means = phases_at(members, landmarks, distances).mean(axis=0)
@@ -110,13 +122,14 @@ def fit_loop(record: Record, k: int) -> Loop:
     weights = _belonging(remoteness, turns)
     line, turns = centre_line(points, turns, weights)
 
-    birth = np.median([among[*cycle.T].max() for cycle in cycles]) / reach
     agreement = abs(weights @ np.exp(2j * np.pi * (line.place(points)[0] - turns))) / weights.sum()
-    is_open = strands is not None or line.width() ** 2 > _OPEN**2 * (1 - birth**frame.power)
+    is_open = strands is not None or line.width() ** 2 > _OPEN**2 * (
+        1 - (birth / reach) ** frame.power
+    )
     if is_open and agreement > _FAITHFUL:
-        return Loop(members, landmarks, frame, line)
+        return Loop(members, landmarks, frame, line, on_cycles, limit)
     corners = np.unique(cycles[0])[:, None] == np.arange(len(landmarks))
-    return Loop(members, landmarks, Frame.spanning(corners, among, reach), None)
+    return Loop(members, landmarks, Frame.spanning(corners, among, reach), None, on_cycles, limit)
 
 
 def distances_to(space: Space, landmarks: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:

@@ -45,7 +45,7 @@ def overview(record: Record, k: int, labels: pd.DataFrame | None = None) -> Over
     known = _KNOWN.get(found.loop)
     if known is not None and known[0] is labels:
         return known[1]
-    fine = course(found, labels=labels, glance=True)
+    fine = course(found, labels=labels, glance=found.k not in record.rare)
     ranking = fine.ranking()
     coarse = fine.merged(2 if fine.n_rows >= _ROWS_FOR_FINE_BINS else 4)
     leaders = np.argsort(-ranking["strength"].to_numpy()[: len(fine.names)], kind="stable")

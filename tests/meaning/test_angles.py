@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import cmpi_widget as cw
-from benchmarks.time_angles import agreement, clouds
+from benchmarks.time_angles import agreement, clouds, even_agreement, hard_clouds
+from benchmarks.time_angles import principal_angles as principal
 
 CIRCLE = cw.datasets.circle(600, dim=3)
 
@@ -132,3 +133,100 @@ def test_bad_requests():
         result.angles(0, [[0, np.nan, 0]])
     with pytest.raises(ValueError, match="degree=1"):
         run(CIRCLE, degree=0).angles(0)
+
+
+@pytest.mark.parametrize(
+    ("X", "true"),
+    [pytest.param(X, t, id=name) for name, X, t in hard_clouds(2500, np.random.default_rng(0))],
+)
+def test_angles_follow_length_and_the_spread_follows_the_error(X, true):
+    found = run(X, sample_size=200, n_samples=8).angles(0)
+    assert even_agreement(found["angle"], true) > max(0.97, even_agreement(principal(X), true))
+    turned = (np.exp(1j * (found["angle"].to_numpy() + sign * true)) for sign in (1, -1))
+    errors = max(turned, key=lambda each: abs(each.mean()))
+    errors = np.abs(np.angle(errors / errors.mean())) / found["spread"]
+    assert (errors < 2).mean() > 0.8 and (errors > 0.3).mean() > 0.5
+
+
+def test_a_branch_takes_no_share_of_the_turn():
+    rng = np.random.default_rng(0)
+    loop = cw.datasets.circle(800, dim=3)
+    branch = rng.normal(0, 0.1, (1200, 3)) + np.outer(rng.uniform(1, 4, 1200), [1, 0, 0])
+    found = run(np.vstack([loop, branch]), sample_size=200, n_samples=8).angles(0)
+    assert agreement(found["angle"][:800], bearing(loop)) > 0.98
+    assert found["spread"][800:].median() > 3 * found["spread"][:800].median()
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_distances_round_a_loop_need_no_coordinates(power):
+    true = np.random.default_rng(0).vonmises(0, 1, 400)
+    apart = np.abs(true - true[:, None])
+    result = run(np.minimum(apart, 2 * np.pi - apart) ** power, metric="precomputed")
+    assert even_agreement(result.angles(0)["angle"], true) > 0.99
+
+
+def test_rows_far_from_a_rare_loop_have_no_angle():
+    small = cw.datasets.circle(300, noise=0.03, seed=1) / 10
+    X = np.vstack([small + np.array([1.5, 0]), cw.datasets.circle(30_000, noise=0.03)])
+    result = run(X, rare=True)
+    angles = result.angles(1, scale="rows")["angle"]
+    assert angles[300:].isna().all()
+    assert np.allclose(np.diff(np.sort(angles[:300])), 2 * np.pi / 300)
+    assert np.allclose(result.drivers(1)["amplitude"], 0.1, atol=0.01)
+
+
+@pytest.fixture(scope="module")
+def quarters():
+    """A shuffled frame with a label for each quarter of the turn, its result and its angles."""
+    true = np.random.default_rng(0).vonmises(1, 0.7, 600) % (2 * np.pi)
+    frame = pd.DataFrame({"x": np.cos(true), "y": np.sin(true)})
+    frame["stage"] = np.array([*"abcd"])[(true // (np.pi / 2)).astype(int)]
+    frame["plate"] = np.resize(["d", "e"], 600)
+    frame = frame.sample(frac=1, random_state=0)
+    return frame, run(frame), pd.Series(true)
+
+
+def test_angles_carry_the_index(quarters):
+    frame, result, true = quarters
+    assert agreement(result.angles(0)["angle"].reindex(true.index), true.to_numpy()) > 0.999
+    some = frame.iloc[5:9].assign(note=[None, 1, "x", 2])
+    pd.testing.assert_frame_equal(result.angles(0, some), result.angles(0).iloc[5:9])
+    with pytest.raises(ValueError, match="lack the analysed column y, and have Y"):
+        result.angles(0, frame.rename(columns={"y": "Y"}))
+
+
+@pytest.mark.parametrize(("towards", "sign"), [("c", 1), ("a", -1)])
+def test_start_and_towards_fix_the_zero_and_direction(quarters, towards, sign):
+    frame, result, true = quarters
+    own = frame["stage"] == "b"
+    zero = np.angle(np.exp(1j * true[frame.index[own]]).mean())
+    for start in ("b", {"stage": "b"}, own.to_numpy(), own.sort_index(), frame.index[own]):
+        angles = result.angles(0, start=start, towards=towards)["angle"]
+        assert np.cos(angles - sign * (true - zero)).min() > 0.995
+
+
+def test_equal_shares_of_rows_take_equal_angles(quarters):
+    frame, result, _ = quarters
+    by_length, by_rows = (result.angles(0, scale=scale) for scale in ("length", "rows"))
+    assert np.allclose(by_rows["angle"], (by_length["angle"].rank() - 0.5) * 2 * np.pi / 600)
+    assert np.allclose(result.angles(0, frame[:7], scale="rows")["angle"], by_rows["angle"][:7])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"scale": "time"}, "'length', 'rows'"),
+        ({"towards": "a"}, "needs start"),
+        ({"start": "f"}, "not among"),
+        ({"start": "d"}, "several labels"),
+        ({"start": {"stag": "a"}}, "labels are: .*stage"),
+        ({"start": {"stage": "f"}}, "no row"),
+        ({"start": 3}, "row numbers or values of the data's index"),
+        ({"start": [True]}, "mask"),
+        ({"start": np.resize([True, False], 600), "scale": "rows"}, "all round"),
+        ({"start": "a", "towards": "a"}, "no direction"),
+    ],
+)
+def test_unclear_places_are_refused(quarters, options, words):
+    with pytest.raises(ValueError, match=words):
+        quarters[1].angles(0, **options)
