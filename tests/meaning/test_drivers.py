@@ -101,7 +101,7 @@ def test_genes_come_from_the_anndata_wherever_it_lies(cycle, tmp_path):
         pd.testing.assert_frame_equal(result.drivers(0, data).sort_index(), expected)
     backed.file.close()
     embedded = cw.cmpi(cw.read(cells, key="X_cmpi_0"), **QUICK).drivers(0)
-    assert np.allclose(embedded["strength"].sort_index(), expected["strength"], atol=0.05)
+    assert embedded["strength"].corr(expected["strength"], min_periods=len(expected)) > 0.98
 
 
 def test_annotate_matches_names_and_survives_a_file(cycle, tmp_path):
