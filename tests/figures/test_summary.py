@@ -12,7 +12,7 @@ QUICK = {"sample_size": 60, "n_samples": 8, "resolution": 50, "n_jobs": 1}
 def test_the_figure_shows_the_image_every_bar_and_the_cycle():
     result = cw.cmpi(cw.datasets.circle(200, noise=0.05), **QUICK)
     settings = dict(matplotlib.rcParams.copy())
-    image, cloud, diagrams, ranking = plot_result(result.record, result.places, selected=0).axes
+    image, cloud, diagrams, ranking = plot_result(result.record, result.places, selected=0).axes[:4]
     np.testing.assert_array_equal(image.images[0].get_array(), result.image.values)
     assert image.images[0].origin == "lower"
     assert len(cloud.collections[0].get_segments()) == len(result.cycle(0))

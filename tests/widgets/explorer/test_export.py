@@ -88,7 +88,7 @@ def test_the_figure_shows_what_the_screen_shows(explore, eight):
     explorer.selected, model.bar_style, model.sample = 1, "Barcode", 3
     drawn = figure(model)
     assert figure_bytes(drawn, "png", dpi=20)
-    image, cloud, bars, _ = drawn.axes
+    image, cloud, bars, _ = drawn.axes[:4]
     assert {text.get_text() for text in cloud.get_legend().get_texts()} == {"right", awkward}
     assert [len(line.get_xdata()) for line in cloud.lines[:2]] == [
         (model.tint.colours == line.get_color()).sum() for line in cloud.lines[:2]
