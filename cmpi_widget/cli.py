@@ -15,7 +15,14 @@ from cmpi_widget.files.choices import READ_OPTIONS, SeveralArrays
 from cmpi_widget.files.writing import replacing, write_whole
 from cmpi_widget.results.labels import named_labels
 
-_OUTPUTS = {"save": (".cmpi",), "figure": (".png", ".svg", ".pdf"), "report": (".html", ".htm")}
+_OUTPUTS = {
+    "save": (".cmpi",),
+    "figure": (".png", ".svg", ".pdf"),
+    "report": (".html", ".htm"),
+    "angles": (".csv",),
+    "drivers": (".csv",),
+}
+_DIAL = ("scale", "start", "towards")
 _RUNNERS_UP = 5
 _PYTHON_ONLY = ("samples", "weights", "executor")
 _CONSTANTS = {"None": None, "True": True, "False": False}
@@ -83,6 +90,11 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
+def _place(text: str) -> str | dict[str, str]:
+    label, equals, value = text.partition("=")
+    return {label: value} if equals else text
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="cmpi", description=cw.__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -128,6 +140,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--figure", type=Path, metavar="FILE", help="write a figure, as .png, .svg or .pdf")
     add("--report", type=Path, metavar="FILE", help="write a self-contained HTML report")
 
+    add = run.add_argument_group("along the real loops").add_argument
+    add("--angles", type=Path, metavar="FILE", help="write each row's angle, as .csv")
+    add("--drivers", type=Path, metavar="FILE", help="write the ranked columns and labels, as .csv")
+    add("--scale", choices=("length", "rows"), help="what equal angles hold. Default: length.")
+    add(
+        "--start", type=_place, metavar="VALUE", help="the label's value at angle 0, or LABEL=VALUE"
+    )
+    add("--towards", type=_place, metavar="VALUE", help="a value that comes soon after the start")
+
     lab = commands.add_parser(
         "lab",
         help="open JupyterLab, with the Explorer on a file",
@@ -147,6 +168,10 @@ def _run(options: dict[str, Any]) -> None:
     how = {"n_jobs": options.get("n_jobs", -1), "progress": sys.stderr.isatty() and "auto"}
     if "by" in options and (other := next(iter([*outputs, *{"checkpoint"} & {*options}]), None)):
         raise ValueError(f"--{other} is for one result, and --by gives one for each group.")
+    dial = {name: options.pop(name) for name in _DIAL if name in options}
+    tables = {kind: outputs[kind] for kind in ("angles", "drivers") if kind in outputs}
+    if dial and not tables:
+        raise ValueError(f"--{next(iter(dial))} applies to --angles and --drivers. Give one too.")
     result = _result(path, options, kept)
     if isinstance(result, Mapping):
         print(_scan_as_json(result) if as_json else _scan_as_text(result))
@@ -164,10 +189,19 @@ def _run(options: dict[str, Any]) -> None:
         page = report_html(result.record, result.places, path.name)
         write_whole(outputs["report"], page.encode("utf-8", "replace"))
     print(_as_json(result) if as_json else _as_text(result))
+    if tables:  # last, since there may be no loop
+        from cmpi_widget.figures.tables import table_csv
+        from cmpi_widget.meaning.overview import angles_table, drivers_table
+
+        for kind, output in tables.items():
+            table = (angles_table if kind == "angles" else drivers_table)(result.record, **dial)
+            write_whole(output, table_csv(table).encode("utf-8", "replace"))
 
 
 def _check_outputs(outputs: dict[str, Path], source: Path) -> None:
     """Refuse now what would otherwise fail after a long run, or destroy the data."""
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise ValueError("Two outputs have the same name. Give each its own.")
     for kind, path in outputs.items():
         if path.resolve() == source.resolve():
             raise ValueError(f"--{kind} would overwrite the input. Choose another name.")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cmpi_widget.core.record import Outcome, Record
+from cmpi_widget.figures.along import drivers_html
 from cmpi_widget.figures.style import featured
 from cmpi_widget.figures.summary import RANKED, plot_result
 from cmpi_widget.figures.tables import table_csv, table_html
@@ -44,6 +45,7 @@ that have the feature.</p>
 {table}
 <p><a download="features.csv" href="{csv}">All {count:,} features as CSV</a></p>
 {test}
+{drivers}
 {cycles}
 <h2>Options</h2>
 <p>{options}</p>
@@ -67,6 +69,7 @@ def report_html(record: Record, places: Places, title: str = "Cross-matched prev
         csv=_data_address("text/csv", table_csv(features).encode()),
         count=len(features),
         test="" if record.test is None else _test(record.test),
+        drivers=drivers_html(record, featured(record, None)),
         cycles=_cycles(places, featured(record, None)[:_MOST_CYCLES]),
         options=escape(", ".join(options)),
     )

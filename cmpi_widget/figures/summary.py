@@ -42,17 +42,21 @@ def plot_result(
     tint: Tint | None = None,
     bar_style: str = "Diagram",
     sample: int | None = None,
+    labels: Any = None,
 ) -> "Figure":
-    """Four panels under the result's answer.
+    """Four panels under the result's answer, and for a loop a row on what changes round it.
 
     The cloud shows the cycle of feature `selected`, or else those of the significant features.
     It is drawn from the result's layout, or from the Explorer's `scene` in its `tint`. The bars
-    are those of one `sample`, or of all.
+    are those of one `sample`, or of all. `labels` replace the data's own.
     """
+    from cmpi_widget.figures.along import pictured, plot_along
     from cmpi_widget.figures.canvas import new_figure
 
-    figure = new_figure(9.6, 7.2)
-    (image, cloud), (diagrams, ranking) = figure.subplots(2, 2, gridspec_kw={"wspace": 0.06})
+    loop = pictured(record, selected, labels)
+    figure = new_figure(9.6, 7.2 if loop is None else 10.4)
+    parts = [figure] if loop is None else figure.subfigures(2, height_ratios=(7, 3.2))
+    (image, cloud), (diagrams, ranking) = parts[0].subplots(2, 2, gridspec_kw={"wspace": 0.06})
     figure.suptitle(textwrap.fill(answer(record), 105), x=0.01, ha="left", parse_math=False)
     _plot_marked_image(record, selected, colour_map, image)
     _plot_cloud(places, featured(record, selected), scene, tint or Tint(), cloud)
@@ -67,6 +71,8 @@ def plot_result(
     for ax, title in titles.items():
         ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
         ax.spines[["top", "right"]].set_visible(False)
+    if loop is not None:
+        plot_along(loop, parts[1])
     return figure
 
 

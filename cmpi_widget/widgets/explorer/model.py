@@ -58,7 +58,7 @@ class Model(Session):
     bar_style = Enum(("Diagram", "Barcode"), "Diagram")
     opened = Bool(False)  # whether the graph shows the selected feature alone
     projection = AnyTrait("pca")
-    colour_by = AnyTrait(None)  # None, a label's name or ANGLE
+    colour_by = AnyTrait(None)  # None, a label's name, ANGLE or a Column
     scene = AnyTrait(None)
     tint = Instance(Tint, ())
 
@@ -81,19 +81,31 @@ class Model(Session):
         return 0 if self.shown is None else len(self.shown.features)
 
     @property
+    def has_loops(self) -> bool:
+        """Whether `result` has loops, real or not, and the data to which they give angles."""
+        result = self.result
+        loops = result is not None and result.degree == 1 and result.record.n_features > 0
+        return loops and self.cloud is not None
+
+    @property
+    def labels(self) -> pd.DataFrame | None:
+        """The data's own labels, and those that were passed with it."""
+        return None if self.source is None else self.source.labels
+
+    @property
     def projections(self) -> list[str]:
         """The ways in which this data can be placed in the plane."""
         embedded = self._adopted and self.source is not None and self.source.embedding is not None
         flat = self.has_points and self.cloud.shape[1] <= 2
-        return ["pca"] * (not flat) + ["columns"] * self.has_points + ["embedding"] * embedded
+        usual = ["pca"] * (not flat) + ["columns"] * self.has_points + ["embedding"] * embedded
+        return usual + ["loop"] * self.has_loops
 
     @property
     def colourings(self) -> list[Any]:
         """What `colour_by` can be, besides None."""
         labels = None if self.scene is None else self.scene.labels
-        result = self.result
-        loops = result is not None and result.degree == 1 and not result.features.empty
-        return [*(() if labels is None else labels), *[ANGLE] * (loops and self.cloud is not None)]
+        along = [ANGLE, self.colour_by] if isinstance(self.colour_by, scenes.Column) else [ANGLE]
+        return [*(() if labels is None else labels), *along * self.has_loops]
 
     @property
     def selected_rows(self) -> np.ndarray:
@@ -145,7 +157,8 @@ class Model(Session):
                 x, y = (int(c) if isinstance(c, Integral) else names.index(c) for c in value)
                 return x, y
         raise ValueError(
-            'projection must be "pca", "embedding" if one was given, or two of the data\'s '
+            'projection must be "pca", "embedding" if one was given, "loop" once there is one, '
+            "or two of the data's "
             f"columns; got {value!r}."
         )
 
@@ -153,6 +166,8 @@ class Model(Session):
     def _check_colour_by(self, proposal: Any) -> Any:
         by = proposal.value
         by = ANGLE if by == "angle" and by not in self.colourings else by
+        if isinstance(by, scenes.Column) and self.has_loops:
+            return by
         if by is not None and by not in self.colourings:
             names = ["angle" if choice == ANGLE else choice for choice in self.colourings]
             raise ValueError(f"colour_by must be None or one of {names}; got {proposal.value!r}.")
@@ -193,12 +208,23 @@ class Model(Session):
         filtration = None if self.result is None else self.result.record.filtration
         return filtration.space.prepared if filtration and filtration.space.prepare else None
 
+    @observe("result", "selected")
+    def _follow_loop(self, _: Any) -> None:
+        if self.projection == "loop" and self.has_loops:
+            self._place()
+        elif self.projection == "loop":
+            self.projection = "pca" if "pca" in self.projections else (0, self.cloud.shape[1] - 1)
+
     @observe("projection")
     def _place(self, _: Any = None) -> None:
         source, projection = self.source, self.projection
         if source is None or not self._adopted:
             return
-        if self.has_points or projection == "embedding":
+        if projection == "loop":
+            if self.shown is not self.result:  # `selected` is a number within a partial result
+                return
+            compute = partial(scenes.loop_scene, source, self.result, self.selected or 0)
+        elif self.has_points or projection == "embedding":
             compute = partial(scenes.place_rows, source, projection, self._prepared)
         elif self.result is not None:
             compute = partial(scenes.result_scene, self.result, source.labels)
@@ -221,14 +247,17 @@ class Model(Session):
         if by not in self.colourings:
             self.tinting.cancel()
             self.tint = self.tint if self.tint.is_plain else Tint()
-        elif by != ANGLE:
+        elif isinstance(by, str):
             if change.name in ("scene", "colour_by"):
                 self.tinting.cancel()
                 self.tint = label_tint(scene.labels[by])
         elif self.shown is self.result:
-            compute = partial(scenes.angle_tint, self.result, self.selected or 0, scene.rows)
+            tint = (
+                scenes.angle_tint if by == ANGLE else partial(scenes.column_tint, by, self.labels)
+            )
+            compute = partial(tint, self.result, self.selected or 0, scene.rows)
             publish = partial(self.set_trait, "tint")
-            self.tinting.submit(lambda _: compute(), publish, "Finding the rows' angles…")
+            self.tinting.submit(lambda _: compute(), publish, "Colouring the rows…")
 
 
 def cycle_rows(cycle: np.ndarray) -> np.ndarray:

@@ -1,26 +1,35 @@
 """The cloud as the Explorer draws it: some of its rows, their places in the plane, and colours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cmpi_widget.figures.along import PLANE
 from cmpi_widget.figures.style import COMPONENTS
-from cmpi_widget.figures.tint import Ramp, Tint, shades
+from cmpi_widget.figures.tint import Ramp, Tint, label_tint, shades
 from cmpi_widget.files.label_order import distinct_labels
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.pca import principal_components
 from cmpi_widget.geometry.projection import fitting_rows, row_entries
 from cmpi_widget.meaning.angles import along
+from cmpi_widget.meaning.overview import column_title, overview
 from cmpi_widget.widgets.explorer.source import Source
 
 MOST_ROWS = 4000
 _MOST_ENTRIES = 1 << 24  # read from a wide cloud for one picture
 _FEWEST_ROWS = 500
 
-Projection = str | tuple[int, int]  # "pca", "embedding", or two column numbers
+Projection = str | tuple[int, int]  # "pca", "embedding", "loop", or two column numbers
+
+
+@dataclass(frozen=True)
+class Column:
+    """As `colour_by`: one of the columns that `drivers` ranks."""
+
+    name: Hashable
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +58,7 @@ def place_rows(source: Source, projection: Projection, prepared: Cloud | None = 
             principal_components(cloud if prepared is None else prepared, 2).rows,
             COMPONENTS,
         )
-    most = np.clip(_MOST_ENTRIES // row_entries(cloud), _FEWEST_ROWS, MOST_ROWS)
-    rows = fitting_rows(cloud, int(most))
+    rows = _shown_rows(cloud)
     points = place(rows)
     # Two columns may be in different units; equal axes would then flatten the picture to a line.
     spans = np.ptp(points, axis=0)
@@ -59,6 +67,24 @@ def place_rows(source: Source, projection: Projection, prepared: Cloud | None = 
     if projection != "embedding":
         place = _Places(source, place, dict(zip(rows.tolist(), points, strict=True)))
     return Scene(rows, points, axes, place, labels, equal)
+
+
+def loop_scene(source: Source, result: Any, feature: int) -> Scene:
+    """The same rows in the plane of one loop, which the leading components may hide."""
+    found = along(result.record, feature)
+
+    def place(rows: np.ndarray) -> np.ndarray:
+        return found.at(rows).positions
+
+    rows = _shown_rows(found.space.cloud)
+    points, labels = place(rows), None if source.labels is None else source.labels.iloc[rows]
+    known = dict(zip(rows.tolist(), points, strict=True))
+    return Scene(rows, points, PLANE, _Places(source, place, known), labels)
+
+
+def _shown_rows(cloud: Cloud) -> np.ndarray:
+    most = np.clip(_MOST_ENTRIES // row_entries(cloud), _FEWEST_ROWS, MOST_ROWS)
+    return fitting_rows(cloud, int(most))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +140,12 @@ def angle_tint(result: Any, feature: int, rows: np.ndarray) -> Tint:
     opacity = np.where(spreads < 1, 0.9, 0.3)
     title, ramp = f"Angle round loop {feature}", Ramp("cyclic", "0", "2π")
     return Tint(shades(turns, "cyclic", 0, 1), opacity, title, ramp)
+
+
+def column_tint(by: Column, labels: Any, result: Any, feature: int, rows: np.ndarray) -> Tint:
+    course = overview(result.record, feature, labels).course
+    title = column_title(by.name) + ", log count" * (bool(course.depth) and by.name in course.names)
+    return label_tint(pd.Series(course.values(by.name, rows), name=title))
 
 
 def column_names(cloud: Cloud) -> list[str]:

@@ -29,6 +29,11 @@ TABS = {
         "features.FeaturesPanel",
         "Every loop, void or cluster that recurs between samples. Click one to find it above.",
     ),
+    "Along the loop": Tab(
+        "along.AlongPanel",
+        "Which columns and labels change round the selected loop, and where each one peaks.",
+        lambda model: model.has_loops,
+    ),
     "Prevalence": Tab(
         "prevalence.PrevalencePanel",
         "How far the leading features stand above the rest, and how that depends on sample size.",

@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image
 
 from cmpi_widget.figures.style import feature_colours, featured, simplex_edges
+from cmpi_widget.meaning.overview import column_title
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import ANGLE, Model, cycle_rows
-from cmpi_widget.widgets.explorer.scene import column_names
+from cmpi_widget.widgets.explorer.scene import Column, column_names
 from cmpi_widget.widgets.kit.panels import Card, Control, box, show
 from cmpi_widget.widgets.kit.plots import INK, PAPER, SOFT, Plot, next_after, png_bytes, tint_key
 
@@ -52,7 +53,7 @@ class CloudView(Card):
         super().__init__("Cloud", self.plot, *tools, hint=hint, classes="cmpi-cloud")
         self.children = (*self.children[:2], self._column_bar, *self.children[2:])
         self.plot.on_click(self._pick)
-        self.watch(model, "cloud scene projection", self._draw_projection)
+        self.watch(model, "cloud scene projection result", self._draw_projection)
         self.watch(model, "scene colour_by result", self._draw_colour_choice)
         self.watch(model, "scene tint", self._draw_points)
         self.watch(model, "scene tint shown selected", self._draw_cycles)
@@ -69,7 +70,12 @@ class CloudView(Card):
     def _draw_projection(self) -> None:
         model = self._model
         by_columns = isinstance(model.projection, tuple)
-        names = {"pca": "PCA", "columns": "columns", "embedding": "embedding"}
+        names = {
+            "pca": "PCA",
+            "columns": "columns",
+            "embedding": "embedding",
+            "loop": "loop's plane",
+        }
         choices = tuple((names[choice], choice) for choice in model.projections)
         self._projection.set("columns" if by_columns else model.projection, options=choices)
         show(self._projection.widget, len(choices) > 1)
@@ -82,7 +88,7 @@ class CloudView(Card):
     def _draw_colour_choice(self) -> None:
         model = self._model
         choices = [("no colour", _UNCOLOURED)]
-        choices += [("loop angle" if by == ANGLE else by, by) for by in model.colourings]
+        choices += [(_colouring_name(by), by) for by in model.colourings]
         chosen = model.colour_by if model.colour_by in model.colourings else _UNCOLOURED
         self._colour.set(chosen, options=tuple(choices))
         show(self._colour.widget, len(choices) > 1)
@@ -158,6 +164,12 @@ class CloudView(Card):
         # Where cycles run together, each click takes the next.
         near = np.unique(self._owners[apart <= np.nanmin(apart) + 0.005]).tolist()
         self._model.selected = next_after(selected, near)
+
+
+def _colouring_name(by: object) -> str:
+    if isinstance(by, Column):
+        return column_title(by.name)
+    return "loop angle" if by == ANGLE else str(by)
 
 
 def _strokes(model: Model, features: list[int]) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ import ipywidgets as ipw
 from IPython import get_ipython
 
 from cmpi_widget.figures.tables import table_csv
+from cmpi_widget.meaning.overview import angles_table, drivers_table
 from cmpi_widget.meaning.places import Places
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.model import Model
@@ -49,6 +50,7 @@ def figure(model: Model) -> Any:
     with DRAWING:
         result = model.result
         view = {name: getattr(model, name) for name in PICTURED.split()}
+        view["labels"] = model.labels
         if model.shown is not result:  # these are numbers within a partial result
             view |= {"selected": None, "sample": None}
     return None if result is None else plot_result(result.record, result.places, **view)
@@ -62,6 +64,14 @@ def _picture(kind: str, model: Model, _: Sequence[str]) -> bytes:
 
 def _table(model: Model, _: Sequence[str]) -> bytes:
     return table_csv(model.result.features.rename_axis("feature")).encode()
+
+
+def _angles(model: Model, _: Sequence[str]) -> bytes:
+    return table_csv(angles_table(model.result.record)).encode()
+
+
+def _drivers(model: Model, _: Sequence[str]) -> bytes:
+    return table_csv(drivers_table(model.result.record, model.labels)).encode()
 
 
 def _graph(model: Model, _: Sequence[str]) -> bytes:
@@ -99,6 +109,8 @@ FORMATS = {
     "svg": Format("SVG", "image/svg+xml", "The figure, to edit", partial(_picture, "svg")),
     "pdf": Format("PDF", "application/pdf", "The figure, for a paper", partial(_picture, "pdf")),
     "csv": Format("Table as CSV", "text/csv", "Every feature", _table),
+    "angles.csv": Format("Angles", "text/csv", "Every row's angle on each real loop", _angles),
+    "drivers.csv": Format("Drivers", "text/csv", "What changes round each real loop", _drivers),
     "graphml": Format("Graph as GraphML", "application/xml", "For Gephi or Cytoscape", _graph),
     "cmpi": Format("Whole result", "application/zip", "For cw.load and cw.explore", _whole_result),
 }
