@@ -48,7 +48,8 @@ def find_outline(rows: list[Row], header: bool | None) -> Outline:
     if not voters:
         found = next((", ".join(row)[:60] for row in rows if any(row)), None)
         raise ValueError(
-            f"There are no rows of numbers. The first row is {found!r}."
+            f"There are no rows of numbers. The first row is {found!r}. If the rows are edges "
+            "between named vertices, read it with network=True."
             if found
             else "It is empty."
         )
