@@ -16,6 +16,7 @@ _DIGIT, _LINE = 0.03, 0.07
 
 class SpotMarks(NamedTuple):
     ring: np.ndarray  # its (m, 2) points, or none
+    outlines: list[np.ndarray]  # a ring for each text, since noise can outshine a real feature
     places: np.ndarray  # (k, 2): the middle of each text
     texts: list[str]  # the numbers of features whose own would collide share a text
     inks: list[str]  # black or white, whichever shows on the image there
@@ -51,7 +52,9 @@ class SpotMarks(NamedTuple):
             groups.append(group)
         places = np.reshape([place(group) for group in groups], (-1, 2))
         inks = [_ink(image, at, colour_map) for at in places]
-        return cls(origin + size * ring, origin + size * places, list(map(text, groups)), inks)
+        outlines = [origin + size * (spots[min(group)] + circle) for group in groups]
+        texts = list(map(text, groups))
+        return cls(origin + size * ring, outlines, origin + size * places, texts, inks)
 
 
 def _ink(image: Surface, at: np.ndarray, colour_map: str) -> str:

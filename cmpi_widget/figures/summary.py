@@ -82,6 +82,8 @@ def _plot_marked_image(record: Record, selected: int | None, colour_map: str, ax
     marks = SpotMarks.of(record, image, selected, colour_map)
     for colour, width in (("black", 2.5), ("white", 1.1)):
         ax.plot(*marks.ring.T, color=colour, linewidth=width, scalex=False, scaley=False)
+    for outline, ink in zip(marks.outlines, marks.inks, strict=True):
+        ax.plot(*outline.T, ":", color=ink, linewidth=0.8, scalex=False, scaley=False, zorder=1)
     for (x, y), text, ink in zip(marks.places, marks.texts, marks.inks, strict=True):
         ax.text(x, y, text, color=ink, ha="center", va="center", size="small", weight="bold")
 

@@ -74,8 +74,8 @@ def label_tint(values: pd.Series) -> Tint:
         if left := len(distinct) - len(kinds):
             swatches.append((f"{left:,} other{'s' * (left > 1)}", _OTHERS))
         return Tint(colours[codes], 0.75, title, None, swatches + missing)
-    colours = np.append(shades(numbers), FAINT)
-    return Tint(colours[codes], 0.8, title, Ramp("viridis", *ends), missing)
+    colours = np.append(shades(numbers, "labels"), FAINT)
+    return Tint(colours[codes], 0.8, title, Ramp("labels", *ends), missing)
 
 
 def _are_measurements(distinct: np.ndarray) -> bool:
@@ -105,11 +105,13 @@ def levels(values: np.ndarray, count: int, low: float | None, high: float | None
 
 @cache
 def palette(colour_map: str, count: int) -> np.ndarray:
-    """(count, 3) bytes along one of matplotlib's colour maps, or along "cyclic"."""
+    """(count, 3) bytes along one of matplotlib's colour maps, "cyclic" or "labels"."""
     from matplotlib import colormaps, colors
 
     if colour_map == "cyclic":
         ramp: Any = colors.LinearSegmentedColormap.from_list(colour_map, _CYCLIC)
+    elif colour_map == "labels":  # without the ends, which vanish on black and on white
+        ramp = colors.ListedColormap(colormaps["viridis"](np.linspace(0.2, 0.95, 256)))
     else:
         ramp = colormaps[colour_map]
     return np.ascontiguousarray(ramp(np.linspace(0, 1, count), bytes=True)[:, :3])

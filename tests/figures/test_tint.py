@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cmpi_widget.figures.style import FAINT
-from cmpi_widget.figures.tint import label_tint
+from cmpi_widget.figures.tint import label_tint, shades
 
 DAYS = pd.date_range("2020-12-25", periods=30)
 
@@ -20,7 +20,7 @@ DAYS = pd.date_range("2020-12-25", periods=30)
 def test_measurements_and_dates_get_a_ramp_with_true_ends(values, ends):
     tint = label_tint(pd.Series(values)[::-1])
     assert (tint.ramp.low, tint.ramp.high) == ends
-    assert (tint.colours[-1], tint.colours[0]) == ("#440154", "#fde724")
+    assert (tint.colours[-1], tint.colours[0]) == tuple(shades([0, 1], tint.ramp.colour_map))
 
 
 @pytest.mark.parametrize("kind", [int, float, str])

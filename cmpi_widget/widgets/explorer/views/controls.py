@@ -14,7 +14,7 @@ from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.robust import WEIGHTINGS
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import Model
-from cmpi_widget.widgets.kit.panels import Control, Panel, show, toolbar
+from cmpi_widget.widgets.kit.panels import Control, Panel, show, styled, toolbar
 
 
 class Field(NamedTuple):
@@ -46,6 +46,7 @@ FIELDS = {
     "affinity": Field("Affinity", _named(*AFFINITIES), folded=True),
     "seed": Field("Seed", folded=True),
 }
+_WIDTHS = {"prepare": "cmpi-wide", "pca": "cmpi-slim", "n_samples": "cmpi-slim"}
 
 
 class Controls(Panel):
@@ -75,6 +76,8 @@ class Controls(Panel):
             else:
                 self._controls[name] = typed_option(model, name, label)
         self.fields = {name: control.widget for name, control in self._controls.items()}
+        for name, width in _WIDTHS.items():
+            styled(self.fields[name], width)
         self.more = ipw.ToggleButton(tooltip="Options that few analyses need")
         usual = (self.fields[name] for name, field in FIELDS.items() if not field.folded)
         self._folded = toolbar(*(self.fields[name] for name in FIELDS if FIELDS[name].folded))

@@ -22,6 +22,10 @@ _INTRODUCTION = (
     "persistence, or (2) the topmost peak, its “most persistent”, shrinks and is not the "
     "largest."
 )
+_KEY = {
+    f"“most {word}”: the {name}": colour
+    for word, (name, colour) in zip(("prevalent", "persistent"), PEAKS.items(), strict=True)
+}
 _VIEW = ("prepare", "pca", "sampling")  # what the sweep chooses, if it is left open
 
 
@@ -89,14 +93,14 @@ class FilmPanel(Panel):
         self._reason.value = f"<b>{escape(selection.reason)}</b>"
         own = differences(self._asked, with_choices(self._asked, self._view()))
         view = "".join(f" The sweep chose {name}={value!r}." for name, value in own.items())
-        self._note.value = f"{legend(PEAKS)} Click an image to use its sample size.{escape(view)}"
+        self._note.value = f"{legend(_KEY)} Click an image to use its sample size.{escape(view)}"
         self.strip.show({frame_title(selection, s): one for s, one in selection.images.items()})
         table = selection.table.fillna(0)
         watched = (
             number_texts(table[name]) for name in ("prevalent_persistence", "persistent_row_sum")
         )
         for card, height, row_sum in zip(self.strip.cards, *watched, strict=False):
-            card.say(f"(1) persistence {height} · (2) row sum {row_sum}")
+            card.caption.value = f"(1) persistence {height}<br>(2) row sum {row_sum}"
 
     def _view(self) -> dict[str, Any]:
         assert self.selection is not None

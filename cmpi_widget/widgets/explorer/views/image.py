@@ -26,6 +26,7 @@ class ImageView(Card):
     def __init__(self, model: Model) -> None:
         self._model = model
         self.plot = ImagePlot()
+        self._outlines = self.plot.layer(1, line_style="dotted")
         self._shadow, self._ring = self.plot.layer(3.5), self.plot.layer(1.5)
         self._write = self.plot.text_layer(align="middle")
         self._sigma = typed_option(model, "sigma", "σ")
@@ -54,10 +55,11 @@ class ImageView(Card):
 
     def _draw_selection(self) -> None:
         model, result = self._model, self._model.shown
-        marks = SpotMarks(np.empty((0, 2)), np.empty((0, 2)), [], [])
+        marks = SpotMarks(np.empty((0, 2)), [], np.empty((0, 2)), [], [])
         if model.feature_count:
             marks = SpotMarks.of(result.record, result.image, model.selected, model.colour_map)
         rings = [marks.ring] if len(marks.ring) else []
+        self._outlines.curves(marks.outlines, marks.inks, 0.7)
         # White on black shows on every colour map.
         self._shadow.curves(rings, "black", 0.6)
         self._ring.curves(rings, "white")
