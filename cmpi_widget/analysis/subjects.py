@@ -14,6 +14,11 @@ from cmpi_widget.files.series import is_series, series_windows
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.networks import check_network_options, with_paths
 from cmpi_widget.geometry.periodic import wrap_doubt
+from cmpi_widget.geometry.signal import Signal
+from cmpi_widget.homology.degrees import in_degree
+
+_WHOLE_NETWORK = 1500  # vertices, up to which the bars of all of them are quick to find
+_WIDE = 4  # edges across: a mesh's own cells are narrower
 
 
 def delays(series: Any, window: int | str = "auto") -> Cloud:
@@ -69,22 +74,53 @@ def subject_again(record: Record, cloud: Cloud) -> Cloud:
 
 
 def with_remarks(record: Record, given: Cloud) -> Record:
-    """A judged record with its signal's periods, and with any doubt about periodic columns."""
+    """A judged record with a signal's periods, and with the doubts that its kind of data raises."""
     cloud, verdict = record.data("A verdict").cloud, record.verdict
-    if (
-        not cloud.network
-        and given.signal is None
-        and (doubt := wrap_doubt(given, record.options["wrap"]))
-    ):
+    if cloud.network:
+        doubt = _network_doubt(record)
+    else:
+        angles = wrap_doubt(given, record.options["wrap"], np.hstack(record.samples))
+        doubt = (not given.signal and angles) or _signal_doubt(record, cloud.signal)
+    if doubt:
         verdict = replace(verdict, conclusive=False, advice=f"{doubt} {verdict.advice}".strip())
-    if cloud.signal is not None and (periods := cloud.signal.periods):
-        spans = " and ".join(map(cloud.signal.clock.span, periods))
-        if record.degree == 1 and record.betti == len(periods):
-            remark = (
-                f"Its period is {spans}." if len(periods) == 1 else f"Their periods are {spans}."
-            )
-        else:
-            remark = f"The signal repeats every {spans}."
-        verdict = replace(verdict, remarks=f"{remark} {verdict.remarks}".strip())
+    remarks = f"{_periods(record, cloud.signal)} {verdict.remarks}".strip()
     named = cloud.network and cloud.row_names is not None
-    return replace(record, verdict=verdict, named_vertices=named)
+    return replace(record, verdict=replace(verdict, remarks=remarks), named_vertices=named)
+
+
+def _periods(record: Record, signal: Signal | None) -> str:
+    if signal is None or not signal.periods:
+        return ""
+    spans = " and ".join(map(signal.clock.span, signal.periods))
+    if record.degree != 1 or record.betti != len(signal.periods):
+        return f"The signal repeats every {spans}."
+    return f"Its period is {spans}." if record.betti == 1 else f"Their periods are {spans}."
+
+
+def _signal_doubt(record: Record, signal: Signal | None) -> str:
+    if signal is None or record.degree != 1:
+        return ""
+    if record.betti < len(signal.periods):
+        return "The signal has more steady rhythms than that. More laps would tell."
+    if signal.faint and not record.betti:
+        return (
+            f"The signal swings about every {signal.clock.span(signal.faint)}, but the swing comes "
+            "and goes. A clean stretch of it may show a loop."
+        )
+    return ""
+
+
+def _network_doubt(record: Record) -> str:
+    """A network is no noisy sample, so a wide loop is there even if it is one of many."""
+    space = record.data("A verdict").space
+    paths = space.cloud.points
+    if record.betti or record.degree != 1 or len(space) > min(_WHOLE_NETWORK, len(paths.hubs)):
+        return ""
+    bars = in_degree(1).summarise(space.distances(paths.hubs)).bars
+    if not len(bars) or bars[:, 1].max() < _WIDE * paths.usual_edge:
+        return ""
+    return (
+        f"Taken exactly, the network has {len(bars):,} loop{'s' * (len(bars) > 1)}, and paths of "
+        f"length {bars[:, 1].max():.3g} fill in the widest; but none stands out in samples of its "
+        "vertices. cw.barcode lists them all."
+    )

@@ -94,7 +94,7 @@ def from_edge_list(frame: Any, columns: Sequence[Any] | None = None, text: bool 
     row_of = {vertex: row for row, vertex in enumerate(vertices)}
     a, b = np.array([row_of[label] for label in labels])[codes].reshape(2, -1)
     lengths = chosen.iloc[:, 2].to_numpy() if len(columns) == 3 else np.ones(len(a))
-    source = f"column {chosen.columns[-1]!r}"
+    source = "the third column" if nameless else f"column {str(chosen.columns[-1])!r}"
     cloud = _network(a, b, lengths, vertices, source)
     return replace(cloud, notes=(*cloud.notes, *notes))
 

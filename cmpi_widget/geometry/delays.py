@@ -17,6 +17,7 @@ FEWEST_VALUES = 16
 _SHRINK = 0.75  # of each further rhythm's circle: loops of one size would swap places
 _GOLDEN = (5**0.5 - 1) / 2
 _SPIKY = 8.0  # a kurtosis; that of Gaussian noise is 3
+_FEWEST_SPIKES = 4
 _SHORTEST_WINDOW, _MOST_LAGS = 8, 12
 _FEWEST_WINDOWS = 40  # that fit end to end: fewer would show one path, and not where paths go
 _GLANCE = 1 << 16  # rows that suffice to judge a signal's character
@@ -26,6 +27,7 @@ class _View(NamedTuple):
     values: np.ndarray
     words: str = ""  # what was done to the signal
     decisive: bool = False  # whether the first rhythm that shows here settles the matter
+    beat: float | None = None  # the usual rows from one spike to the next
 
 
 def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = None) -> Cloud:
@@ -44,14 +46,14 @@ def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = N
         raise ValueError("The signal is constant: every value is the same.")
     best, strongest = None, None
     for view in _views(_without_outliers(values)):
-        found, period = rhythms_of(_levelled(view.values))
+        found, period = rhythms_of(_levelled(view.values), view.beat)
         found, strongest = found[:1] if view.decisive else found, strongest or period
         if found and (best is None or _clearer(found, best[1])):
             best = view, found
         if found and view.decisive:
             break
     if best is None:
-        return _plain(cloud, signal, None, strongest)
+        return _plain(cloud, replace(signal, faint=strongest), None)
     return _rhythmic(cloud, signal, *best)
 
 
@@ -73,7 +75,7 @@ def _without_outliers(values: np.ndarray) -> np.ndarray:
 def _views(values: np.ndarray) -> Iterator[_View]:
     """Forms of a signal in which a rhythm may show. Each keeps the rhythm's timing."""
     if (spikes := _spikes(values)) is not None:
-        yield _View(spikes, "Its spikes were followed.", decisive=True)
+        yield _View(spikes, "Its spikes were followed.", True, _beat(spikes[:, 0]))
     yield _View(values)
     low, high = values.min(axis=0), values.max(axis=0)
     if (low >= 0).all() and (high > 2 * low).all():
@@ -97,6 +99,15 @@ def _spikes(values: np.ndarray) -> np.ndarray | None:
     steps = np.pad(x[lag:] - x[:-lag], (lag // 2, lag - lag // 2))
     edges = (steps * np.copysign(1, np.sum(steps**2 * steps))).clip(0) ** 2
     return np.minimum(edges, np.quantile(edges, 0.995) or np.inf)[:, None]
+
+
+def _beat(edges: np.ndarray) -> float | None:
+    """A few uneven spikes make no clear peak in the spectrum, but they can be counted."""
+    gaps = np.diff(np.flatnonzero(edges > edges.max() / 4))
+    gaps = gaps[gaps > 2]
+    # Short gaps lie within one spike, and take up little of the time.
+    gaps = gaps[gaps > np.sum(gaps**2) / max(gaps.sum(), 1) / 4]
+    return float(np.median(gaps)) if len(gaps) >= _FEWEST_SPIKES else None
 
 
 def _clearer(these: list[Rhythm], those: list[Rhythm]) -> bool:
@@ -140,7 +151,7 @@ def phases(windows: Cloud, rows: np.ndarray) -> np.ndarray:
     return (turns - _moments(rows)[:, None] / windows.signal.periods) % 1
 
 
-def _plain(cloud: Cloud, signal: Signal, window: int | None, period: float | None = None) -> Cloud:
+def _plain(cloud: Cloud, signal: Signal, window: int | None) -> Cloud:
     """Windows of the values themselves, as a view of one array. Row i's window starts at row i."""
     values, rows, chosen = _levelled(signal.values), len(cloud), window is None
     longest = max(rows // _FEWEST_WINDOWS, min(_SHORTEST_WINDOW, rows // 4))
@@ -150,7 +161,7 @@ def _plain(cloud: Cloud, signal: Signal, window: int | None, period: float | Non
         # Of a straight line only rounding is left, and that has patterns.
         values = np.round(values - _running_mean(values, span), 7)
     if window is None:
-        window = min(max(round(period or 1.5 * _memory(values)), _SHORTEST_WINDOW), longest)
+        window = min(max(round(signal.faint or 1.5 * _memory(values)), _SHORTEST_WINDOW), longest)
     lag = -(-window // _MOST_LAGS)
     windows = np.lib.stride_tricks.sliding_window_view(values, window, axis=0)[..., ::lag]
     note = f"{_opening(signal)} "

@@ -29,6 +29,7 @@ class Paths:
     hub_of: np.ndarray  # each vertex's place in the table
     detour: np.ndarray  # and how far it is from that hub
     piece_of: np.ndarray
+    usual_edge: float  # the median length
     dtype = np.dtype(float)
 
     @property
@@ -88,7 +89,7 @@ def with_paths(network: Cloud, sampled: np.ndarray | None = None) -> Cloud:
     if pieces > 1:
         table[:-1, :-1][piece_of[hubs, None] != piece_of[hubs]] = apart
         notes.append(f"It falls into {pieces:,} pieces, which count as {apart:g} apart.")
-    paths = Paths(hubs, table, hub_of, detour, piece_of)
+    paths = Paths(hubs, table, hub_of, detour, piece_of, float(np.median(edges.data)))
     return replace(network, points=paths, precomputed=True, notes=tuple(notes))
 
 

@@ -126,11 +126,15 @@ def _bent(
     return bent
 
 
-def wrap_doubt(cloud: Cloud, wrap: Wrap | None) -> str:
-    """Advice if columns look like angles that were not declared, or declared in the other unit."""
+def wrap_doubt(cloud: Cloud, wrap: Wrap | None, sampled: np.ndarray | None = None) -> str:
+    """Advice if columns look like angles that were not declared, or declared in the other unit.
+
+    From disk, only rows among the `sampled` ones are read.
+    """
     if cloud.precomputed or cloud.is_sparse or cloud.image_shape or cloud.shape[1] > _MOST_COLUMNS:
         return ""
-    block = cloud.take(fitting_rows(cloud, _LOOKED_AT // (10 if cloud.on_disk else 1)))
+    rows = sampled if cloud.on_disk and sampled is not None else fitting_rows(cloud, _LOOKED_AT)
+    block = cloud.take(rows[:_LOOKED_AT])
     names = cloud.columns or [f"column {j}" for j in range(cloud.shape[1])]
     for spelled, turn in _TURNS.items():
         suspect = _spans(block, turn)

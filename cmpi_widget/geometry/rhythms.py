@@ -21,7 +21,8 @@ _HIGH_HARMONIC = 5
 _HARMONIC_GAP = 7  # a higher multiple than this is a harmonic only by way of lower ones
 # The standard deviation of a swing's height over its mean: of noise, and the most for a first
 # rhythm, for a further one, and for a window that need not be any longer.
-_NOISE, _STEADY, _STEADY_BESIDE, _AMPLE = 0.523, 0.38, 0.25, 0.1
+_NOISE, _STEADY, _STEADY_BESIDE, _AMPLE = 0.49, 0.38, 0.25, 0.1
+_BURST = 2  # times the median height: a disturbance's higher swings are cut back to this
 _EVIDENCE = 6.0
 # Rhythms that make p turns to q, and the a and b for which a p + b q = 1.
 _RATIOS = [(1, q, 1, 0) for q in range(1, 9)]
@@ -31,7 +32,6 @@ _FITS_PER_WINDOW = 12
 
 class Rhythm(NamedTuple):
     swings: np.ndarray  # a complex number per row, of height about 1
-    height: float  # in the signal's units
     window: int  # rows
     unsteadiness: float
 
@@ -47,9 +47,15 @@ class Rhythm(NamedTuple):
         return float(steps.mean() * len(self.swings) / (2 * np.pi))
 
 
-def rhythms_of(values: np.ndarray) -> tuple[list[Rhythm], float | None]:
-    """The unrelated rhythms of a (rows, channels) signal, and its strongest peak's period."""
+def rhythms_of(values: np.ndarray, beat: float | None = None) -> tuple[list[Rhythm], float | None]:
+    """The unrelated rhythms of a (rows, channels) signal, and its strongest peak's period.
+
+    `beat` is a period to try first. It has no peak to vouch for it, so it counts as a broad one.
+    """
     families = _families(peaks(values), len(values))
+    strongest = len(values) / families[0].turns if families else None
+    if beat is not None:
+        families.insert(0, Peak(len(values) / beat, 1, 0))
     found: list[tuple[Peak, Rhythm]] = []
     for peak in families[:_MOST_TRIED]:
         if len(found) == _MOST_RHYTHMS or peak.power < _FAINT_RHYTHM * families[0].power:
@@ -59,9 +65,11 @@ def rhythms_of(values: np.ndarray) -> tuple[list[Rhythm], float | None]:
         rhythm = _followed(values, peak)
         # Noise that resonates has a broad peak too, but it is steady only by chance.
         beyond_chance = peak.width <= 0.5 or rhythm.evidence > _EVIDENCE
-        if beyond_chance and rhythm.unsteadiness < (_STEADY_BESIDE if found else _STEADY):
+        # A short window takes in a neighbouring peak too, and so may follow a known rhythm again.
+        new = all(abs(rhythm.turns - p.turns) > len(values) / rhythm.window for p, _ in found)
+        if new and beyond_chance and rhythm.unsteadiness < (_STEADY_BESIDE if found else _STEADY):
             found = _with_common_base([*found, (peak._replace(turns=rhythm.turns), rhythm)])
-    return [rhythm for _, rhythm in found], len(values) / families[0].turns if families else None
+    return [rhythm for _, rhythm in found], strongest
 
 
 def _families(found: list[Peak], rows: int) -> list[Peak]:
@@ -142,17 +150,18 @@ def _followed(values: np.ndarray, peak: Peak) -> Rhythm:
             gain = np.exp(
                 np.polyval(np.polyfit(centres / rows, np.log(heights), 1), centres / rows)
             )
+        gain *= np.maximum(heights / gain / (_BURST * np.median(heights / gain)), 1)
         unsteadiness = np.std(heights / gain) / np.mean(heights / gain)
         evidence = _evidence(unsteadiness, np.sqrt(rows / window))
         if best is None or evidence > best[0]:
-            best = evidence, centres, fits / gain, heights.mean(), window, unsteadiness
+            best = evidence, centres, fits / gain, window, unsteadiness
         if unsteadiness < _AMPLE:
             break
     assert best is not None
-    _, centres, fits, height, window, unsteadiness = best
+    _, centres, fits, window, unsteadiness = best
     each = np.arange(rows)
     swings = np.interp(each, centres, fits) * np.exp(2j * np.pi / period * each)
-    return Rhythm(swings, float(height), window, float(unsteadiness))
+    return Rhythm(swings, window, float(unsteadiness))
 
 
 def _evidence(unsteadiness: float, windows: float) -> float:
