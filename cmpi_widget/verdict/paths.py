@@ -17,6 +17,7 @@ from cmpi_widget.homology.loops import barcode as loops
 from cmpi_widget.verdict import constants as c
 
 _BLOCK_ROWS, _MOST_ROWS = 32, 2000
+_FEWEST_LAPS = 3  # of a time series' loop that is no steady rhythm
 
 
 class Excursion(NamedTuple):
@@ -35,12 +36,16 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
     space, rows = record.data("A verdict").space, rows[:: -(-len(rows) // _MOST_ROWS)]
     if not is_path(space, rows):
         return {}
-    patch, deaths = space.restrict(rows), record.table["death"]
+    patch, deaths, signal = space.restrict(rows), record.table["death"], space.cloud.signal
     steps, found, planned = _steps(patch, len(rows), 1), {}, {}
     traced = {k: _trace(record, k, rows) for k in features.tolist()}
     on_any = np.any([loop.on for loop in traced.values()], axis=0)
     for k, loop in traced.items():
         jumps, visits = steps > deaths[k], _visits(loop)
+        # One pulse, or what removing a trend leaves of it, also runs once round a closed curve.
+        if signal and not signal.periods and np.median(visits) < _FEWEST_LAPS and loop.on.any():
+            found[k], planned[k] = Excursion(rows[_shortest_lap(loop)].tolist(), False), False
+            continue
         if not loop.on[:-1].any() or jumps[loop.on[:-1]].mean() > c.MOST_JUMPS:
             continue
         pieces = np.append(0, jumps.cumsum())

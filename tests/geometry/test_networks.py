@@ -67,3 +67,11 @@ def test_names_pieces_and_files(tmp_path):
 def test_a_network_has_no_coordinates(option):
     with pytest.raises(ValueError, match="no coordinates"):
         cw.cmpi(RING, **option, **QUICK)
+
+
+def test_many_like_loops_are_no_conclusive_no():
+    mesh = nx.grid_2d_graph(41, 41)
+    mesh.remove_nodes_from([(i, j) for i, j in mesh if i % 4 and j % 4])
+    result = cw.cmpi(mesh, **QUICK)
+    assert (result.betti, result.conclusive) == (0, False) and "has 100 loops" in result.answer
+    assert len(cw.barcode(mesh)) == 100

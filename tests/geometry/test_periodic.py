@@ -36,8 +36,10 @@ def test_two_angles_make_a_torus_that_survives_saving(tmp_path):
     assert cw.load(tmp_path / "a.cmpi", data=angles).angles(0).equals(result.angles(0))
 
 
-def test_turns_in_different_units_are_standardised():
-    assert cw.cmpi(TABLE[["Phi", "hour"]], wrap=[360, 24], n_samples=12, n_jobs=1).betti == 2
+def test_turns_in_different_units_can_be_standardised():
+    assert (
+        cw.cmpi(TABLE[["Phi", "hour"]], wrap=[360, 24], prepare="standardise", **QUICK).betti == 2
+    )
 
 
 def test_one_wrapped_column_is_a_circle_and_no_signal():
