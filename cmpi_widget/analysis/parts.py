@@ -20,8 +20,8 @@ _STRANDS = 16  # are tried in each round
 _COMMON = 0.08  # a loop with this share of the rows is left to the samples of the whole cloud
 _SKETCH_COLUMNS, _BLOCK_ENTRIES = 64, 1 << 22
 # A bar is a lead if its log(death / birth) is long. A short one serves for a hole that spans a
-# wide share of the first points' diameter; a strand's later points may lie in a far crowd.
-_LONG, _SHORT, _WIDE, _CORE = 0.9, 0.2, 0.5, 40
+# wide share of the first points' width; a strand's later points may lie in a far crowd.
+_LONG, _SHORT, _WIDE, _CORE = 0.9, 0.2, 0.7, 40
 _MARGIN, _MOST_CHECKED, _FEWEST_CHECKED = 1.2, 200, 12
 
 
@@ -90,7 +90,7 @@ def _leads(points: np.ndarray) -> list[tuple[np.ndarray, float]]:
     loops, matrix = in_degree(1), Euclidean.of(points, False).square(np.arange(len(points)))
     summary = loops.summarise(matrix)
     lengths = np.log(summary.bars[:, 1] / summary.bars[:, 0])
-    wide = summary.bars[:, 1] >= _WIDE * matrix[:_CORE, :_CORE].max()
+    wide = summary.bars[:, 1] >= _WIDE * np.quantile(matrix[:_CORE, :_CORE], 0.75)
     bars = np.flatnonzero(lengths >= np.where(wide, _SHORT, _LONG))
     cycles = loops.representatives(matrix, summary, bars) if len(bars) else []
     return [(np.unique(c), summary.bars[bar, 1]) for c, bar in zip(cycles, bars, strict=True)]
@@ -98,16 +98,15 @@ def _leads(points: np.ndarray) -> list[tuple[np.ndarray, float]]:
 
 def _confirmed(pools: Pools, cycle: np.ndarray, death: float) -> Part | None:
     """The part round a cycle, if the rows that did not suggest it show a loop of its size too."""
-    first = _around(cycle, pools.first)
-    if len(first) > _COMMON * len(pools.first):
+    if len(_around(cycle, pools.first)) > _COMMON * len(pools.first):
         return None
-    second = _around(cycle, pools.second)
-    if len(second) < _FEWEST_CHECKED:
+    others = pools.second[_around(cycle, pools.second)[:_MOST_CHECKED]]
+    leads = _leads(others) if len(others) >= _FEWEST_CHECKED else []
+    alike = [others[own] for own, other in leads if 1 / 1.5 < other / death < 1.5]
+    if not alike:
         return None
-    deaths = np.array([death for _, death in _leads(pools.second[second[:_MOST_CHECKED]])])
-    if not (np.abs(np.log(deaths / death)) < np.log(1.5)).any():
-        return None
-    rows = pools.rows[np.concatenate([first, len(pools.first) + second])]
+    # Each cycle may have rows where the other jumps.
+    rows = pools.rows[_around(np.vstack([cycle, *alike]), np.vstack([pools.first, pools.second]))]
     return Part(np.sort(rows), len(rows) / len(pools.rows))
 
 
@@ -120,6 +119,12 @@ def _around(cycle: np.ndarray, points: np.ndarray) -> np.ndarray:
 
     centre = cycle.mean(axis=0, keepdims=True)
     inside = np.flatnonzero(cdist(centre, points)[0] <= _MARGIN * cdist(centre, cycle).max())
-    nearest = cdist(points[inside], cycle).argmin(axis=1)
+    distances = cdist(points[inside], cycle)
+    nearest = distances.argmin(axis=1)
     most = 2 * int(np.quantile(np.bincount(nearest, minlength=len(cycle)), 1 / 3)) + 2
-    return np.sort(np.concatenate([inside[nearest == i][:most] for i in range(len(cycle))]))
+    kept = []
+    for vertex in range(len(cycle)):
+        own = np.flatnonzero(nearest == vertex)
+        # The closest keep the loop whole, and random ones keep whatever lies inside it.
+        kept += [own[np.argsort(distances[own, vertex])[:most]], own[:most]]
+    return inside[np.unique(np.concatenate(kept))]
