@@ -8,8 +8,10 @@ import numpy as np
 
 from cmpi_widget.files.choices import READ_OPTIONS
 from cmpi_widget.files.writing import write_whole
+from cmpi_widget.meaning.rows import chosen_rows
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.explorer.part import PartSource, open_part, open_whole, whole_of
 from cmpi_widget.widgets.explorer.tabs import Tabs
 from cmpi_widget.widgets.explorer.views import export
 from cmpi_widget.widgets.explorer.views.cloud import CloudView
@@ -17,6 +19,7 @@ from cmpi_widget.widgets.explorer.views.controls import Controls
 from cmpi_widget.widgets.explorer.views.file_notice import FileNotice
 from cmpi_widget.widgets.explorer.views.headline import Headline
 from cmpi_widget.widgets.explorer.views.image import ImageView
+from cmpi_widget.widgets.explorer.views.lasso import Parts
 from cmpi_widget.widgets.explorer.views.read_as import ReadAs
 from cmpi_widget.widgets.kit.panels import (
     Dashboard,
@@ -41,6 +44,8 @@ class Explorer(Dashboard):
         The panel that shows and corrects how a file was read.
     image : ImageView
     cloud : CloudView
+    parts : Parts
+        The lasso, and the bar that says which part is open.
     tabs : ipywidgets.ToggleButtons
         Its `value` is the title of the open tab.
     panels : dict
@@ -57,6 +62,8 @@ class Explorer(Dashboard):
         self.read_as = ReadAs(model)
         self.controls = Controls(model)
         self.image, self.cloud = ImageView(model), CloudView(model)
+        self.parts = Parts(model, self.cloud.plot)
+        self.cloud.header.children += (self.parts.switch,)
         self.status = StatusBar(model.runner)
         self._resume = button("Run", model.run, "Go on with what was stopped, from the pairs done")
         self._tabs = Tabs(model)
@@ -64,6 +71,7 @@ class Explorer(Dashboard):
         self._pictures = row(self.image, self.cloud)
         super().__init__(
             Headline(model),
+            self.parts,
             box("cmpi-bar", self.status, self._resume, self.read_as.toggle),
             self.read_as,
             self._pictures,
@@ -124,6 +132,24 @@ class Explorer(Dashboard):
         """The line of Python that gives `result`. What has no name is a `<placeholder>`."""
         return self.model.code
 
+    @property
+    def part_rows(self) -> np.ndarray | None:
+        """The rows of X that are open, if only a group or a lasso's part is."""
+        source = self.model.source
+        return source.rows.copy() if isinstance(source, PartSource) else None
+
+    def open_part(self, rows: Any) -> None:
+        """Analyse only these rows of X, given as to `cw.part`. None opens them all again."""
+        with DRAWING:
+            whole = whole_of(self.model)[0]
+            if whole is None or whole.analysis is None:
+                raise ValueError("There is no data to take part of yet. Call wait() first.")
+            if rows is None:
+                open_whole(self.model)
+            else:
+                chosen = np.unique(chosen_rows(whole.analysis.cloud, rows, "rows"))
+                open_part(self.model, chosen, "the chosen rows")
+
     def update(self, **options: Any) -> None:
         """Change options, as the controls do, and return at once.
 
@@ -151,7 +177,9 @@ class Explorer(Dashboard):
         bool
             False if time ran out.
         """
-        return self.model.wait(timeout) and super().wait(timeout)
+        return (
+            self.parts.runner.wait(timeout) and self.model.wait(timeout) and super().wait(timeout)
+        )
 
     def export(self, path: str | os.PathLike, *, labels: Any = ()) -> None:
         """Write the result to a file, whole or not at all.

@@ -87,6 +87,14 @@ class Session(HasTraits):
                 self._forget()
             self.run()
 
+    def open_related(self, source: Source, **changes: Any) -> None:
+        """As `open`, for more or fewer rows of the same data, which keeps its name."""
+        with DRAWING:
+            assert self.source is not None
+            given = self.cloud.points if self.source.result and self.cloud else self._given
+            self.open(source, **changes)
+            self._given = given
+
     def reread(self, reading: dict[str, Any] | None = None) -> None:
         """Start again on the same file or variable as it is now, with the same options.
 

@@ -42,6 +42,11 @@ TABS = {
         "testing.TestingPanel",
         "P-values and confidence intervals, with a sentence for a methods section.",
     ),
+    "Groups": Tab(
+        "groups.GroupsPanel",
+        "Look at each cell type, subject or condition by itself. Click a group to open it above.",
+        lambda model: model.source is not None and model.source.labels is not None,
+    ),
     "Compare": Tab(
         "compare.ComparePanel",
         "Put this image beside that of other data or options, or of the method that uses all rows.",
