@@ -15,8 +15,8 @@ from scipy.special import bdtrc
 
 _RADII = (0.45, 0.6, 0.75, 0.9)  # of the hole's own
 _SHIFTS, _FARTHEST_SHIFT = 3, 0.8
-_MOST_BALLS = 4000
-_NEIGHBOURS, _GAP = 8, 1 / 3
+_MOST_BALLS, _SHEET_PLACES = 4000, 50
+_GAP = 1 / 3  # of a ball's radius; a curved feature's centres lie a little off it
 
 
 class Balls(NamedTuple):
@@ -49,12 +49,12 @@ def tally(balls: Balls, points: np.ndarray, blocks: np.ndarray) -> Tally:
     return Tally(int(on[weakest]), int(inside[weakest]))
 
 
-def crosses_gap(balls: Balls, points: np.ndarray) -> bool:
+def crosses_gap(balls: Balls, points: np.ndarray, neighbours: int) -> bool:
     """Whether a ball on the feature is centred in empty space, by the rows' own spacing nearby."""
     distances = cdist(balls.round, points)
     far = np.flatnonzero(distances.min(axis=1) > _GAP * balls.radius)
     around = np.sort(cdist(points[distances[far].argmin(axis=1)], points), axis=1)
-    return bool((distances[far].min(axis=1) > around[:, min(_NEIGHBOURS, len(points) - 1)]).any())
+    return bool((distances[far].min(axis=1) > around[:, min(neighbours, len(points) - 1)]).any())
 
 
 def death_simplex(values: np.ndarray, death: float, degree: int) -> np.ndarray:
@@ -134,6 +134,6 @@ def _onto_sheet(corners: np.ndarray, points: np.ndarray, radius: float, size: fl
     offsets = points - centre
     along = offsets @ plane.T
     above = offsets - along @ plane
-    over = (np.linalg.norm(along, axis=1) <= radius) & (np.linalg.norm(above, axis=1) <= size)
-    places = np.array([centre, centre + above[over].sum(axis=0) / max(over.sum(), 1)])
+    over = (np.linalg.norm(along, axis=1) <= radius / 2) & (np.linalg.norm(above, axis=1) <= size)
+    places = np.vstack([centre, centre + above[over][:_SHEET_PLACES]])
     return places[(cdist(places, points) <= radius).sum(axis=1).argmax()]

@@ -85,8 +85,10 @@ def _interval(estimate: float, replicates: np.ndarray, level: float) -> tuple[fl
     seen = replicates[~np.isnan(replicates)]
     if len(seen) < len(replicates) / 2:
         return np.nan, np.nan
-    reach = stdtrit(len(seen) - 1, (1 + level) / 2) * seen.std(ddof=1)
     unbiased = 2 * estimate - seen.mean()
+    # Resampling cannot fill the rows' own gaps, so the bias is itself only roughly known.
+    error = np.hypot(seen.std(ddof=1), unbiased - estimate)
+    reach = stdtrit(len(seen) - 1, (1 + level) / 2) * error
     return min(estimate, unbiased) - reach, max(estimate, unbiased) + reach
 
 

@@ -18,7 +18,8 @@ from cmpi_widget.workers import Progress
 _MOST_NAMING, _MOST_COUNTED, _MOST_PLACING = 20_000, 6000, 1500
 _SAMPLES, _MEMBERS = 12, 4
 _LANDMARKS, _MOST_AXES = 400, 30
-_PROMISING = 0.01
+_PROMISING, _NEIGHBOURS = 0.01, 9
+_LARGER = 4
 
 
 class Split(NamedTuple):
@@ -65,32 +66,34 @@ def hold_out(
     )
     ranks = np.argsort(-strength, kind="stable").argsort() + 1
     found: dict[int, Finding] = {}
-    real, stronger = set(rerun.record.verdict.significant), []
-    for k in features.tolist():
-        yield Progress("Counting the other rows", len(found), len(features))
-        if k not in same:
-            if k in real:  # whatever else is found may be this feature again
-                same = {other: own for other, own in same.items() if other in real}
+    real = set(rerun.record.verdict.significant) & set(features.tolist())
+    for k, own in sorted(same.items()):
+        yield Progress("Counting the other rows", len(found), len(same))
+        options = _placements(named, named.graph.members(own)[:_MEMBERS], coordinates, rows, points)
+        options.sort(key=lambda one: _promise(one, points))
+        closed = (one for one in options if not balls.crosses_gap(one, points, _NEIGHBOURS // 3))
+        best = next(closed, None)
+        if best is None or balls.crosses_gap(best, np.vstack([points, counted]), _NEIGHBOURS):
             continue
-        own = same[k]
-        options = _placements(named, _members(named, own, stronger), coordinates, rows, points)
-        if options:
-            best = min(options, key=lambda one: _promise(one, points))
-            if not balls.crosses_gap(best, np.vstack([points, counted])):
-                # These factors' reciprocals sum to 1 over all ranks.
-                looks = int(ranks[own] * (ranks[own] + 1))
-                found[k] = Finding(balls.tally(best, counted, split.blocks), looks)
-        if k in real or (k in found and found[k].tally.p_value < _PROMISING):
-            stronger.append(own)
+        tally = balls.tally(best, counted, split.blocks)
+        stronger = {*real, *(j for j in found if found[j].tally.p_value < _PROMISING)}
+        doubtful = stronger and k not in real and tally.p_value < _PROMISING
+        if not doubtful or _is_another(rerun, k, len(stronger), _thinned(rows, _LARGER * size)):
+            # These factors' reciprocals sum to 1 over all ranks.
+            found[k] = Finding(tally, int(ranks[own] * (ranks[own] + 1)))
     return found
 
 
-def _members(named: Record, feature: int, stronger: list[int]) -> np.ndarray:
-    """A feature's central bars in samples with the stronger ones too, so it is none of them."""
-    graph = named.graph
-    shown = np.bincount(graph.sample, np.isin(graph.feature, stronger))
-    members = graph.members(feature)
-    return members[shown[graph.sample[members]] == len(stronger)][:_MEMBERS]
+def _is_another(rerun: Rerun, k: int, stronger: int, rows: np.ndarray) -> bool:
+    """Whether a larger sample has room for this feature besides the stronger ones.
+
+    Gaps in a small sample of a tube make several bars round its one hole.
+    """
+    record = rerun.record
+    births, deaths = in_degree(record.degree).bars(rerun.filtration.square(rows)).T
+    life = record.table["persistence"][k] / record.table["death"][k]
+    lasting = (deaths >= record.table["death"][k] / 2) & (deaths - births >= life * deaths)
+    return bool(np.count_nonzero(lasting) > stronger)
 
 
 def _promise(placed: Balls, points: np.ndarray) -> float:

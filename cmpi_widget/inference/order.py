@@ -6,9 +6,9 @@ from cmpi_widget.checks import one_of
 from cmpi_widget.geometry.metrics import Space
 
 ORDERS = ("auto", "time", "none")
-_ANCHORS = 250
-_DEPENDENT = 0.7  # next rows are this much closer, in squared distance, than rows further on
-_FORGOTTEN = 0.9  # and rows this nearly as far apart as any two have forgotten each other
+_ANCHORS = 400
+_DEPENDENT = 0.7  # so often, and not half the time, the next row is nearer than one further on
+_FORGOTTEN = 0.9  # rows this nearly as far apart as any two have forgotten each other
 
 
 def block_rows(space: Space, order: str) -> int:
@@ -31,10 +31,11 @@ def block_rows(space: Space, order: str) -> int:
     for i, anchor in enumerate(rows.searchsorted(anchors)):
         distinct, back = np.unique(rows.searchsorted(others[i]), return_inverse=True)
         distances[i] = patch.between(np.array([anchor]), distinct)[0, back]
+    nearer = (1 + np.sign(distances[:, :-4][:, near] - distances[:, :1])).mean(axis=0) / 2
+    if order == "auto" and nearer.max() < _DEPENDENT:
+        return 1
     # A cap keeps a few outliers from deciding the means.
     squares = np.minimum(distances / (np.quantile(distances[:, -4:], 0.9) or 1), 1) ** 2
     by_lag, unrelated = squares[:, :-4].mean(axis=0), squares[:, -4:].mean()
-    if order == "auto" and by_lag[0] >= _DEPENDENT * by_lag[near].max():
-        return 1
     forgotten = by_lag >= by_lag[0] + _FORGOTTEN * (unrelated - by_lag[0])
     return 2 * int(lags[forgotten.argmax() if forgotten.any() else -1])
