@@ -35,9 +35,9 @@ EXAMPLES = {
     ),
     "The paper's torus of ellipses": Example(
         "ellipse_torus",
-        "A torus has two loops: here the ellipse's place and its tilt. Tilting changes the "
-        "picture far less than moving, so only the loop of places stands out. The loop of tilts "
-        "shows as many faint features, low on the left of the image.",
+        "A torus has two loops: here the ellipse's place and its tilt. But moving it changes the "
+        "picture far more than tilting, so the count is not 2. Samples of 150, as in the paper, "
+        "see the loop of places. Large ones see a loop of tilts at each of the 22 places.",
         picture=(64, 64),
     ),
     "Noisy circle in 50 dimensions": Example(
