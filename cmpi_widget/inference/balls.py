@@ -16,13 +16,14 @@ from scipy.special import bdtrc
 _RADII = (0.45, 0.6, 0.75, 0.9)  # of the hole's own
 _SHIFTS, _FARTHEST_SHIFT = 3, 0.8
 _MOST_BALLS, _SHEET_PLACES = 4000, 50
-_GAP = 1 / 3  # of a ball's radius; a curved feature's centres lie a little off it
+_GAP = 1 / 3  # of a ball's radius
 
 
 class Balls(NamedTuple):
     round: np.ndarray  # (m, k) centres on the feature
     hole: np.ndarray  # (k,)
     radius: float
+    edges: np.ndarray  # (e, 2) neighbouring centres
 
 
 class Tally(NamedTuple):
@@ -50,11 +51,14 @@ def tally(balls: Balls, points: np.ndarray, blocks: np.ndarray) -> Tally:
 
 
 def crosses_gap(balls: Balls, points: np.ndarray, neighbours: int) -> bool:
-    """Whether a ball on the feature is centred in empty space, by the rows' own spacing nearby."""
-    distances = cdist(balls.round, points)
-    far = np.flatnonzero(distances.min(axis=1) > _GAP * balls.radius)
-    around = np.sort(cdist(points[distances[far].argmin(axis=1)], points), axis=1)
-    return bool((distances[far].min(axis=1) > around[:, min(neighbours, len(points) - 1)]).any())
+    """Whether the rows nearest two neighbouring balls have empty space between them."""
+    nearest = cdist(balls.round, points, "sqeuclidean").argmin(axis=1)
+    ends = points[np.unique(np.sort(nearest[balls.edges], axis=1), axis=0)]
+    long = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) > 2 * _GAP * balls.radius
+    distances = cdist(ends[long].mean(axis=1), points)
+    distances = distances[distances.min(axis=1) > _GAP * balls.radius]
+    around = np.sort(cdist(points[distances.argmin(axis=1)], points), axis=1)
+    return bool((distances.min(axis=1) > around[:, min(neighbours, len(points) - 1)]).any())
 
 
 def death_simplex(values: np.ndarray, death: float, degree: int) -> np.ndarray:
@@ -69,7 +73,7 @@ def death_simplex(values: np.ndarray, death: float, degree: int) -> np.ndarray:
     return np.array(simplex)
 
 
-def sides(values: np.ndarray, edge: np.ndarray) -> list[np.ndarray]:
+def joined_groups(values: np.ndarray, edge: np.ndarray) -> list[np.ndarray]:
     """In degree 0, the two groups of points that an edge joins."""
     _, group = connected_components(values < values[*edge], directed=False)
     return [np.flatnonzero(group == group[end]) for end in edge]
@@ -96,14 +100,19 @@ def placements(
         moved = _drawn_to_rows(vertices, points, radius, _FARTHEST_SHIFT * size)
         # Dividing again puts balls into any gap that the vertices have moved out of.
         simplices = _divided(moved[back.ravel()].reshape(simplices.shape), radius / 1.5)
-        centres = np.unique(simplices.reshape(-1, len(centre)), axis=0)
+        centres, back = np.unique(simplices.reshape(-1, len(centre)), axis=0, return_inverse=True)
+        edges = back.reshape(simplices.shape[:2])[:, _sides(simplices)].reshape(-1, 2)
         if len(centres) <= _MOST_BALLS:
-            yield Balls(centres, _onto_sheet(corners, points, radius, size), radius)
+            yield Balls(centres, _onto_sheet(corners, points, radius, size), radius, edges)
+
+
+def _sides(simplices: np.ndarray) -> np.ndarray:
+    return np.array(list(combinations(range(simplices.shape[1]), 2)), int).reshape(-1, 2)
 
 
 def _divided(simplices: np.ndarray, longest: float) -> np.ndarray:
     """The simplices, halved until no edge is longer than this, or until there are too many."""
-    ends = np.array(list(combinations(range(simplices.shape[1]), 2)))
+    ends = _sides(simplices)
     while len(ends) and len(simplices) <= _MOST_BALLS:
         lengths = np.linalg.norm(simplices[:, ends[:, 0]] - simplices[:, ends[:, 1]], axis=2)
         if not (long := np.flatnonzero(lengths.max(axis=1) > longest)).size:

@@ -19,7 +19,7 @@ _MOST_NAMING, _MOST_COUNTED, _MOST_PLACING = 20_000, 6000, 1500
 _SAMPLES, _MEMBERS = 12, 4
 _LANDMARKS, _MOST_AXES = 400, 30
 _PROMISING, _NEIGHBOURS = 0.01, 9
-_LARGER = 4
+_LARGER, _SAME_HOLE = 4, 0.8  # in so much larger a sample, a real hole keeps this much of its size
 
 
 class Split(NamedTuple):
@@ -92,7 +92,7 @@ def _is_another(rerun: Rerun, k: int, stronger: int, rows: np.ndarray) -> bool:
     record = rerun.record
     births, deaths = in_degree(record.degree).bars(rerun.filtration.square(rows)).T
     life = record.table["persistence"][k] / record.table["death"][k]
-    lasting = (deaths >= record.table["death"][k] / 2) & (deaths - births >= life * deaths)
+    lasting = (deaths >= _SAME_HOLE * record.table["death"][k]) & (deaths - births >= life * deaths)
     return bool(np.count_nonzero(lasting) > stronger)
 
 
@@ -121,7 +121,7 @@ def _placements(
             )
             outline = own[cycle]
         else:
-            outline = [own[side] for side in balls.sides(values, last)]
+            outline = [own[side] for side in balls.joined_groups(values, last)]
         found += balls.placements(own[last], outline, points)
     return found
 

@@ -23,7 +23,7 @@ def recording(n, rng, step=0.25):
 
 
 def test_a_tally_is_the_sign_test_of_the_thinnest_ball():
-    placed = balls.Balls(np.array([[2.0], [10.0]]), np.array([0.0]), 1.2)
+    placed = balls.Balls(np.array([[2.0], [10.0]]), np.array([0.0]), 1.2, np.array([[0, 1]]))
     points = np.array([0.0] * 3 + [1.0] * 50 + [2.0] * 12 + [10.0] * 200)[:, None]
     found = balls.tally(placed, points, np.arange(len(points)))
     assert found == (12, 3)  # the fifty in both balls say nothing
