@@ -16,7 +16,7 @@ from cmpi_widget.meaning.centre_line import CentreLine, centre_line, deviation
 from cmpi_widget.meaning.smoothing import splines
 from cmpi_widget.meaning.strands import along_strands
 
-_FITTING_ROWS, _STRETCHES, _SECTORS = 4000, 48, 12
+_FITTING_ROWS, _STRETCHES, _SECTORS, _MANY_LANDMARKS = 4000, 48, 12, 100
 # The line is used if it is this wide, in units of the hole, and agrees this well with the samples.
 _OPEN, _FAITHFUL = 0.5, 0.75
 
@@ -31,11 +31,14 @@ class Placed(NamedTuple):
 class Frame:
     """Coordinates from distances, by landmark multidimensional scaling (de Silva and Tenenbaum).
 
-    For Euclidean distances it is the exact projection on the span of some means of landmarks.
+    For Euclidean distances it is the projection on the span of some means of landmarks. In many
+    noisy columns a landmark is far nearer to itself than to any other row, which would give each
+    mean an axis of its own. So no point counts as nearer to a landmark than its next one is.
     """
 
     unit: float
     power: int  # that makes a distance a squared length
+    floors: np.ndarray  # (landmarks, 1), in units
     axes: np.ndarray  # (dimensions, landmarks), the widest first
     origin: np.ndarray
 
@@ -46,16 +49,19 @@ class Frame:
         shares = shares / shares.sum(axis=1, keepdims=True)
         shares, middle = shares - shares.mean(axis=0), shares.mean(axis=0)
         power = 1 if _are_squares(distances / unit) else 2
-        squares = shares @ (distances / unit) ** power
+        floors = np.partition(distances, 1, axis=1)[:, 1:2] / unit
+        floors *= shares.any(axis=0).sum() >= _MANY_LANDMARKS  # few are far apart without noise
+        squares = shares @ np.maximum(distances / unit, floors) ** power
         values, vectors = np.linalg.eigh(-squares @ shares.T / 2)
         # Negative values show how far the metric is from Euclidean; smaller ones mean nothing.
         kept = np.flatnonzero(values > max(-values[0], 1e-9 * values[-1]))[::-1]
         scaled = -(vectors[:, kept] / np.sqrt(values[kept])).T / 2
         scaled = np.pad(scaled, [(0, max(2 - len(kept), 0)), (0, 0)])
-        return cls(unit, power, scaled @ shares, scaled @ squares @ middle)
+        return cls(unit, power, floors, scaled @ shares, scaled @ squares @ middle)
 
     def __call__(self, distances: np.ndarray) -> np.ndarray:
         squares = distances / self.unit
+        np.maximum(squares, self.floors, out=squares)
         squares **= self.power
         return (self.axes @ squares).T - self.origin
 

@@ -87,7 +87,8 @@ def _label_strips(summed: Course, names: Iterable[Hashable]) -> Strips:
 def angles_table(record: Record, **dial: Any) -> pd.DataFrame:
     """A row for each of the data's rows and each real loop."""
     table = _stacked({k: along(record, k, **dial).table() for k in real_loops(record)})
-    return table if any(table.index.names) else table.rename_axis(["row"] * table.index.nlevels)
+    unnamed = ["row", *(f"row {level}" for level in range(2, table.index.nlevels + 1))]
+    return table.rename_axis([name or unnamed[j] for j, name in enumerate(table.index.names)])
 
 
 def drivers_table(record: Record, labels: pd.DataFrame | None = None, **dial: Any) -> pd.DataFrame:
