@@ -16,7 +16,8 @@ from cmpi_widget.meaning.centre_line import CentreLine, centre_line, deviation
 from cmpi_widget.meaning.smoothing import splines
 from cmpi_widget.meaning.strands import along_strands
 
-_FITTING_ROWS, _STRETCHES, _SECTORS, _MANY_LANDMARKS = 4000, 48, 12, 100
+_FITTING_ROWS, _STRETCHES, _SECTORS, _MANY_LANDMARKS = 3000, 48, 12, 100
+_IN_CACHE = 64  # landmarks' distances to a block of points
 # The line is used if it is this wide, in units of the hole, and agrees this well with the samples.
 _OPEN, _FAITHFUL = 0.5, 0.75
 
@@ -48,10 +49,10 @@ class Frame:
         shares = shares[shares.any(axis=1)]
         shares = shares / shares.sum(axis=1, keepdims=True)
         shares, middle = shares - shares.mean(axis=0), shares.mean(axis=0)
-        power = 1 if _are_squares(distances / unit) else 2
+        power = 1 if _are_squares(distances) else 2
         floors = np.partition(distances, 1, axis=1)[:, 1:2] / unit
         floors *= shares.any(axis=0).sum() >= _MANY_LANDMARKS  # few are far apart without noise
-        squares = shares @ np.maximum(distances / unit, floors) ** power
+        squares = _mixed(shares, distances, unit, floors, power)
         values, vectors = np.linalg.eigh(-squares @ shares.T / 2)
         # Negative values show how far the metric is from Euclidean; smaller ones mean nothing.
         kept = np.flatnonzero(values > max(-values[0], 1e-9 * values[-1]))[::-1]
@@ -60,10 +61,7 @@ class Frame:
         return cls(unit, power, floors, scaled @ shares, scaled @ squares @ middle)
 
     def __call__(self, distances: np.ndarray) -> np.ndarray:
-        squares = distances / self.unit
-        np.maximum(squares, self.floors, out=squares)
-        squares **= self.power
-        return (self.axes @ squares).T - self.origin
+        return _mixed(self.axes, distances, self.unit, self.floors, self.power).T - self.origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +141,20 @@ def distances_to(space: Space, landmarks: np.ndarray, rows: np.ndarray) -> Itera
     return (space.between(landmarks, rows[span]) for span in spans(len(rows), entries))
 
 
+def _mixed(
+    weights: np.ndarray, distances: np.ndarray, unit: float, floors: np.ndarray, power: int
+) -> np.ndarray:
+    """`weights` times the squared lengths."""
+    mixed = np.zeros((len(weights), distances.shape[1]))
+    for start in range(0, len(distances), _IN_CACHE):
+        own = slice(start, start + _IN_CACHE)
+        squares = distances[own] * (1 / unit)
+        np.maximum(squares, floors[own], out=squares)
+        squares **= power
+        mixed += weights[:, own] @ squares
+    return mixed
+
+
 def _turns(phases: np.ndarray) -> np.ndarray:
     return np.angle(phases) / (2 * np.pi) % 1
 
@@ -165,4 +177,4 @@ def _are_squares(distances: np.ndarray) -> bool:
     """Whether a detour is often much shorter than the direct way, as under the cosine metric."""
     step = len(distances) // 60 + 1
     some = distances[::step, ::step]
-    return bool((some > 1.2 * (some[:, :, None] + some[None]).min(axis=1) + 1e-9).mean() > 0.1)
+    return bool((some > 1.2 * (some[:, :, None] + some[None]).min(axis=1)).mean() > 0.1)

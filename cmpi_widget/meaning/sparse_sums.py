@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cmpi_widget.kernels.compiled import kernel
+from cmpi_widget.kernels.compiled import kernel, step
 
 _TABLED = 16  # nearly all counts are below this, so a row needs few logarithms
 
@@ -13,6 +13,7 @@ def add_rows(
     columns: np.ndarray,
     values: np.ndarray,
     bins: np.ndarray,
+    order: np.ndarray,
     depth: float,
     sums: np.ndarray,
     squares: np.ndarray,
@@ -20,13 +21,12 @@ def add_rows(
     """Add each CSR row to `sums[bin]` and its squares to `squares`, and return the rows' totals.
 
     A row whose bin is -1 is left out. If `depth` is positive the values are counts, which are
-    scaled to that total and logged.
+    scaled to that total and logged. `order` sorts the rows by bin, to keep its sums in the cache.
     """
     totals, logs = np.zeros(len(bins)), np.zeros(_TABLED)
-    for row in range(len(bins)):
+    for row in order:
         own, where = values[starts[row] : starts[row + 1]], columns[starts[row] : starts[row + 1]]
-        for value in own:
-            totals[row] += value
+        totals[row] = _total(own)
         if bins[row] < 0:
             continue
         into, factor = sums[bins[row]], depth / totals[row] if totals[row] > 0 else 0.0
@@ -40,3 +40,18 @@ def add_rows(
             into[column] += value
             squares[column] += value * value
     return totals
+
+
+@step
+def _total(values: np.ndarray) -> float:
+    """In four running sums, which need not wait for each other."""
+    a = b = c = d = 0.0
+    whole = len(values) // 4
+    for j in range(whole):
+        a += values[4 * j]
+        b += values[4 * j + 1]
+        c += values[4 * j + 2]
+        d += values[4 * j + 3]
+    for value in values[4 * whole :]:
+        a += value
+    return a + b + c + d

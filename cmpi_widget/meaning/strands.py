@@ -18,8 +18,10 @@ def along_strands(distances: np.ndarray, turns: np.ndarray) -> np.ndarray | None
     n = len(turns)
     if n < 10 * _NEIGHBOURS:
         return None
-    near = distances.argpartition(_NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1].ravel()
-    graph = csr_array((np.ones(len(near)), (np.arange(n).repeat(_NEIGHBOURS + 1), near)), (n, n))
+    # Thresholds are several times quicker to find than the neighbours' own numbers.
+    graph = csr_array(
+        distances <= np.partition(distances, _NEIGHBOURS)[:, [_NEIGHBOURS]], dtype=float
+    )
     graph += graph.T
     pieces = csgraph.connected_components(graph)[1]
     own = np.flatnonzero(pieces == np.bincount(pieces).argmax())
@@ -35,7 +37,9 @@ def along_strands(distances: np.ndarray, turns: np.ndarray) -> np.ndarray | None
         return None
     grounded = csgraph.laplacian(graph) + diags_array((np.arange(len(own)) == 0) * 1.0)
     lifted += spsolve(grounded.tocsc(), np.bincount(graph.row, graph.data * steps))
-    found = (lifted / laps % 1)[distances[:, own].argmin(axis=1)]
+    found, others = np.empty(n), np.setdiff1d(np.arange(n), own)
+    found[own] = lifted / laps % 1
+    found[others] = found[own[distances[others][:, own].argmin(axis=1)]]
     return found if 2 * _disorder(distances, found) < _disorder(distances, turns) else None
 
 
@@ -46,4 +50,4 @@ def _step(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 def _disorder(distances: np.ndarray, turns: np.ndarray) -> float:
     """The mean square of the distances between points that follow each other."""
     order = np.argsort((turns + np.random.default_rng(0).normal(0, _BLUR, len(turns))) % 1)
-    return np.square(distances[order, np.roll(order, 1)] / distances.max()).mean()
+    return np.square(distances[order, np.roll(order, 1)] / distances[0].max()).mean()

@@ -59,10 +59,10 @@ def tally_columns(
         return _tally_dense(cloud, bins, count), None
     width = cloud.shape[1]
     sums, squares = np.zeros((count, width)), np.zeros(width)
-    totals = [
-        add_rows(block.indptr, block.indices, block.data, bins[rows], depth, sums, squares)
-        for rows, block in _sparse_blocks(cloud)
-    ]
+    totals = np.empty(len(cloud))
+    for rows, block in _sparse_blocks(cloud):
+        stored, own = (block.indptr, block.indices, block.data), bins[rows]
+        totals[rows] = add_rows(*stored, own, np.argsort(own, kind="stable"), depth, sums, squares)
     if not np.isfinite(squares).all():
         column = int(np.isfinite(squares).argmin())
         raise ValueError(
@@ -70,7 +70,7 @@ def tally_columns(
             + (", or is negative though the others are counts." if depth else ".")
         )
     tally = Tally(_masses(bins, count), sums, squares, np.zeros(width), np.ones(width))
-    return tally, np.concatenate(totals) if depth else None
+    return tally, totals if depth else None
 
 
 def _tally_dense(cloud: Cloud, bins: np.ndarray, count: int) -> Tally:

@@ -230,3 +230,11 @@ def test_equal_shares_of_rows_take_equal_angles(quarters):
 def test_unclear_places_are_refused(quarters, options, words):
     with pytest.raises(ValueError, match=words):
         quarters[1].angles(0, **options)
+
+
+def test_many_noisy_columns_cost_no_accuracy_and_no_spread():
+    rng = np.random.default_rng(0)
+    X = cw.datasets.circle(400, dim=1000, noise=0)
+    found = run(X + rng.normal(0, 0.07, X.shape), sample_size=150, n_samples=6).angles(0)
+    assert agreement(found["angle"], bearing(X)) > 0.996  # the noise allows 0.9976
+    assert found["spread"].median() == pytest.approx(0.07, rel=0.2)
