@@ -1,7 +1,7 @@
 """A persistence or prevalence image as a still figure."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def plot_image(
             for (height, _), (name, colour), style in zip(peaks, PEAKS.items(), "-:", strict=True)
         ]
         if key:
-            where = {"loc": "upper center", "bbox_to_anchor": (0.6, -0.16)}
+            where: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.6, -0.16)}
             ax.legend(handles=marks, ncols=2, fontsize="x-small", frameon=False, **where)
     if key:
         sums.set_xlabel("row sums", fontsize="small", labelpad=22)

@@ -55,7 +55,7 @@ def plot_result(
 
     loop = pictured(record, selected, labels)
     figure = new_figure(9.6, 7.2 if loop is None else 10.4)
-    parts = [figure] if loop is None else figure.subfigures(2, height_ratios=(7, 3.2))
+    parts: Any = [figure] if loop is None else figure.subfigures(2, height_ratios=(7, 3.2))
     (image, cloud), (diagrams, ranking) = parts[0].subplots(2, 2, gridspec_kw={"wspace": 0.06})
     figure.suptitle(textwrap.fill(answer(record), 105), x=0.01, ha="left", parse_math=False)
     _plot_marked_image(record, selected, colour_map, image)
@@ -155,17 +155,19 @@ def _plot_bars(
     else:  # the leaders last, so that they lie on top
         wanted = wanted[np.lexsort((-features[wanted], features[wanted] >= 0))]
     bars, colours = every[wanted], feature_colours(features[wanted])
-    members = np.flatnonzero(features[wanted] == selected)
+    members, (births, deaths) = np.flatnonzero(features[wanted] == selected), bars.T
     if style == "Barcode":
         width = min(3, 130 / max(len(bars), 1))
-        ax.hlines(members, *bars[members].T, color="black", linewidth=width + 1.5)
-        ax.hlines(np.arange(len(bars)), *bars.T, colors=list(colours) or None, linewidth=width)
+        ax.hlines(members, births[members], deaths[members], color="black", linewidth=width + 1.5)
+        ax.hlines(
+            np.arange(len(bars)), births, deaths, colors=list(colours) or None, linewidth=width
+        )
         ax.set(xlabel="edge length", ylabel="bars by length")
         ax.invert_yaxis()
         return
     span = (every.min(), every.max()) if len(every) else None
     plot_diagram(ax, bars, colours, np.where(colours == FAINT, 0.4, 0.85), span=span, size=4)
-    ax.scatter(*bars[members].T, s=36, c=colours[members], edgecolors="black", zorder=3)
+    ax.scatter(births[members], deaths[members], 36, colours[members], edgecolors="black", zorder=3)
 
 
 def _plot_ranking(record: Record, ax: "Axes") -> None:

@@ -6,7 +6,7 @@ the raster beneath, in data coordinates, and `nearest` finds what was meant.
 """
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from html import escape
 from typing import Any
@@ -148,7 +148,7 @@ class Plot(bq.Figure):
     def label(self, x_label: str, y_label: str) -> None:
         self.axes[0].label, self.axes[1].label = x_label, y_label
 
-    def name_ticks(self, names: dict[int, str]) -> None:
+    def name_ticks(self, names: Mapping[Any, str]) -> None:
         """Put these names, by position, on the x axis in place of numbers."""
         with self.axes[0].hold_sync():
             self.axes[0].tick_values = np.array(list(names), float)

@@ -200,6 +200,6 @@ def _thumbnails(model: Model, rows: np.ndarray) -> str:
     for number, values in zip(rows, levels, strict=True):
         picture = Image.fromarray(values)
         picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
-        source = f"data:image/png;base64,{base64.b64encode(png_bytes(picture)).decode()}"
-        tags.append(f'<img src="{source}" alt="row {number}" title="row {number}">')
+        address = f"data:image/png;base64,{base64.b64encode(png_bytes(picture)).decode()}"
+        tags.append(f'<img src="{address}" alt="row {number}" title="row {number}">')
     return f'<div class="cmpi-film">{"".join(tags)}</div>'

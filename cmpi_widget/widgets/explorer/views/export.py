@@ -83,7 +83,7 @@ def _graph(model: Model, _: Sequence[str]) -> bytes:
 
 def _whole_result(model: Model, labels: Sequence[str]) -> bytes:
     with DRAWING:
-        result, known = model.result, model.source and model.source.labels
+        result, known = model.result, None if model.source is None else model.source.labels
     if known is not None:  # with those that were passed to `explore`
         layout = replace(
             result.layout, labels=known.iloc[result.layout.rows].reset_index(drop=True)
@@ -96,7 +96,7 @@ def _whole_result(model: Model, labels: Sequence[str]) -> bytes:
 
 
 def _label_names(model: Model) -> list[str]:
-    labels = model.source and model.source.labels
+    labels = None if model.source is None else model.source.labels
     if model.result is None:
         return []
     labels = model.result.layout.labels if model.cloud is None and labels is None else labels

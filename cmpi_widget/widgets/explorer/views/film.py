@@ -67,6 +67,7 @@ class FilmPanel(Panel):
         """Start the sweep with the options of the result on screen."""
         model = self._model
         source, options = model.source, replace(model.applied, checkpoint=None)
+        assert source is not None
         request = model.cloud, options, self.method.value, None, not self.every.value
         self._reset()
         self.runner.stream(

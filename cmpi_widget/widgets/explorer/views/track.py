@@ -84,6 +84,7 @@ class TrackPanel(Panel):
         model = self._model
         source, options, by = model.source, model.applied, self._ways[self.by.index]
         cloud = model.cloud
+        assert source is not None
         sizes, name = (self.n_frames.value, self.sample_size.value), self.by.label
 
         def job(cancel: Event) -> Iterator[Any]:
