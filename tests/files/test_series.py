@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import cmpi_widget as cw
+from cmpi_widget.cli import main
 from cmpi_widget.files.intake import as_data
 from cmpi_widget.files.series import is_series
 
@@ -77,3 +78,12 @@ def test_refusals(series, words):
 
 def test_measurements_with_the_name_of_a_time_stay_coordinates():
     assert not is_series(as_data(pd.DataFrame({"hours": VALUES[::-1], "temp": VALUES})))
+
+
+def test_the_command_gives_the_period_and_the_laps_by_date(tmp_path, capsys):
+    SERIES.rename_axis("date").to_csv(tmp_path / "a.csv")
+    quick = ["-s", "40", "-n", "10", "-j", "1"]
+    assert main(["run", str(tmp_path / "a.csv"), "--laps", str(tmp_path / "b.csv"), *quick]) == 0
+    assert "Its period is 12 rows (365 days)." in capsys.readouterr().out
+    starts = pd.read_csv(tmp_path / "b.csv", parse_dates=["start"])["start"]
+    assert starts.tolist() == MONTHS[3::12][:-1].tolist()
