@@ -21,6 +21,7 @@ _OUTPUTS = {
     "report": (".html", ".htm"),
     "angles": (".csv",),
     "drivers": (".csv",),
+    "laps": (".csv",),
 }
 _DIAL = ("scale", "start", "towards")
 _RUNNERS_UP = 5
@@ -143,6 +144,7 @@ def _parser() -> argparse.ArgumentParser:
     add = run.add_argument_group("along the real loops").add_argument
     add("--angles", type=Path, metavar="FILE", help="write each row's angle, as .csv")
     add("--drivers", type=Path, metavar="FILE", help="write the ranked columns and labels, as .csv")
+    add("--laps", type=Path, metavar="FILE", help="write the turns of rows in time order, as .csv")
     add("--scale", choices=("length", "rows"), help="what equal angles hold. Default: length.")
     add(
         "--start", type=_place, metavar="VALUE", help="the label's value at angle 0, or LABEL=VALUE"
@@ -169,7 +171,7 @@ def _run(options: dict[str, Any]) -> None:
     if "by" in options and (other := next(iter([*outputs, *{"checkpoint"} & {*options}]), None)):
         raise ValueError(f"--{other} is for one result, and --by gives one for each group.")
     dial = {name: options.pop(name) for name in _DIAL if name in options}
-    tables = {kind: outputs[kind] for kind in ("angles", "drivers") if kind in outputs}
+    tables = {kind: outputs[kind] for kind in ("angles", "drivers", "laps") if kind in outputs}
     if dial and not tables:
         raise ValueError(f"--{next(iter(dial))} applies to --angles and --drivers. Give one too.")
     result = _result(path, options, kept)
@@ -191,10 +193,15 @@ def _run(options: dict[str, Any]) -> None:
     print(_as_json(result) if as_json else _as_text(result))
     if tables:  # last, since there may be no loop
         from cmpi_widget.figures.tables import table_csv
-        from cmpi_widget.meaning.overview import angles_table, drivers_table
+        from cmpi_widget.meaning.overview import angles_table, drivers_table, laps_table
 
+        makers: dict[str, Any] = {
+            "angles": angles_table,
+            "drivers": drivers_table,
+            "laps": laps_table,
+        }
         for kind, output in tables.items():
-            table = (angles_table if kind == "angles" else drivers_table)(result.record, **dial)
+            table = makers[kind](result.record, **dial)
             write_whole(output, table_csv(table).encode("utf-8", "replace"))
 
 

@@ -73,18 +73,19 @@ class Analysis:
         view = {name: getattr(chosen, name) for name in ("prepare", "pca", "sampling")}
         return replace(options, **view, rare="auto")
 
-    def views_for(self, options: Options) -> Views:
+    def views_for(self, options: Options, cancel: Event | None = None) -> Views:
         """Of the cloud itself or, if these options call for them, of its windows or its paths."""
         kind = subject_kind(self.cloud, options.metric, options.degree, options.wrap)
         if kind is None:
             return self.views
         key = kind, kind == "network" and options.samples and digest(options.samples)
         if self._subject is None or self._subject[0] != key:
-            self._subject = key, Views(subject(self.cloud, kind, options.metric, options.samples))
+            cloud = subject(self.cloud, kind, options.metric, options.samples, cancel)
+            self._subject = key, Views(cloud)
         return self._subject[1]
 
     def start(self, options: Options, cancel: Event | None = None) -> Run:
-        views = self.views_for(options)
+        views = self.views_for(options, cancel)
         if len(views.cloud) < fewest_points(options.degree):
             raise ValueError(
                 f"Too few rows: degree {options.degree} needs at least "

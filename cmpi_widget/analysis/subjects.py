@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,11 @@ def subject_kind(cloud: Cloud, metric: Any, degree: int, wrap: Any) -> str | Non
 
 
 def subject(
-    cloud: Cloud, kind: str | None, metric: Any, samples: Sequence[np.ndarray] | None
+    cloud: Cloud,
+    kind: str | None,
+    metric: Any,
+    samples: Sequence[np.ndarray] | None,
+    cancel: Event | None = None,
 ) -> Cloud:
     """The cloud whose rows are sampled. Its row i belongs to row i of a signal, or to vertex i."""
     if kind != "network":
@@ -61,7 +66,7 @@ def subject(
     network = as_network(cloud)
     check_network_options(metric, {})
     sampled = None if samples is None else check_rows("samples", np.hstack(samples), len(network))
-    return with_paths(network, sampled)
+    return with_paths(network, sampled, cancel)
 
 
 def subject_again(record: Record, cloud: Cloud) -> Cloud:

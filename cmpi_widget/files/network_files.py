@@ -59,6 +59,18 @@ def is_edge_table(content: Any, choices: Choices) -> bool:
     return is_edge_frame(content)
 
 
+def lists_named_edges(path: Path, choices: Choices) -> bool:
+    """Whether a text file that is no table of numbers holds pairs of vertices' names."""
+    from cmpi_widget.files.text import read_cells
+
+    if choices.network is not None or choices.distances is not None:
+        return False
+    rows = read_cells(path, choices.encoding, _HEAD)
+    if len({*map(len, rows)}) != 1 or any(map(_NUMERAL.fullmatch, rows[-1])):
+        return False
+    return lists_edges(rows[0], [*zip(*rows[1:], strict=True)])
+
+
 def _all_pairs(columns: Sequence[Any]) -> bool:
     """A distance for every pair is a matrix, which needs no paths."""
     if len(columns) != 3:
@@ -105,5 +117,5 @@ def with_edge_doubt(cloud: Cloud) -> Cloud:
         return cloud
     if len(np.unique(pairs)) < 0.9 * pairs.max() or len(np.unique(pairs, axis=0)) < len(pairs):
         return cloud
-    doubt = 'The rows are taken as points. If they are edges, use the metric "shortest_path".'
+    doubt = "The rows are taken as points. If they are edges, read it as a network: network=True."
     return replace(cloud, notes=(*cloud.notes, Doubt(doubt)))

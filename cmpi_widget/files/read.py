@@ -18,6 +18,7 @@ from cmpi_widget.files.forms import checked, is_table, with_arrays, without_gaps
 from cmpi_widget.files.network_files import (
     edges_in_text,
     is_edge_table,
+    lists_named_edges,
     network_in,
     with_edge_doubt,
 )
@@ -183,8 +184,13 @@ def _open(path: Path, choices: Choices) -> Any:
         choices.encoding = choices.encoding or "utf-8"
         if edges := edges_in_text(path, choices):
             return edges
-    header, content = choices.header, read_text(path, inner, choices)
-    if not is_edge_table(content, choices):
+    header, content = choices.header, None
+    try:
+        content = read_text(path, inner, choices)
+    except ValueError:
+        if not lists_named_edges(path, choices):
+            raise
+    if content is not None and not is_edge_table(content, choices):
         return content
     choices.network, choices.header = True, header  # words give the usual rule nothing to go by
     return edges_in_text(path, choices) or content

@@ -125,11 +125,11 @@ def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
     return (row for _, row in _records(lines, delimiter) if any(row))
 
 
-def read_cells(path: Path, encoding: str | None = None) -> list[Row]:
+def read_cells(path: Path, encoding: str | None = None, most: int | None = None) -> list[Row]:
     """The rows of a text file as they are written, without blank rows and comments."""
     # Unicode has two spellings of ë, which look the same.
     data = unicodedata.normalize("NFC", load_text(path, encoding).decode(errors="replace")).encode()
-    return list(_rows(data, _commonest(head_lines(data))))
+    return list(islice(_rows(data, _commonest(head_lines(data))), most))
 
 
 def read_text(path: Path, suffix: str, choices: Choices) -> Table | Cloud:

@@ -7,13 +7,14 @@ are searched from the hubs alone, so every bar is exact and no table grows with 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import Any
 
 import numpy as np
 
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.projection import fitting_rows
-from cmpi_widget.workers import require_memory
+from cmpi_widget.workers import Cancelled, require_memory
 
 _FEWEST_HUBS, _MOST_HUBS = 1000, 3000
 _STEPS = 3e8  # edges to follow in all, which decides between those two
@@ -66,7 +67,9 @@ def check_network_options(metric: Any, others: dict[str, Any]) -> None:
         raise ValueError(f"A network has no coordinates, which {name} needs. Drop {name}.")
 
 
-def with_paths(network: Cloud, sampled: np.ndarray | None = None) -> Cloud:
+def with_paths(
+    network: Cloud, sampled: np.ndarray | None = None, cancel: Event | None = None
+) -> Cloud:
     """A cloud of edges as one of distances. `sampled` are the rows of the user's own samples."""
     from scipy.sparse.csgraph import connected_components, dijkstra
 
@@ -77,7 +80,7 @@ def with_paths(network: Cloud, sampled: np.ndarray | None = None) -> Cloud:
     elif len(hubs) < len(network):
         notes.append(f"Samples are drawn from {len(hubs):,} of the vertices, chosen at random.")
     require_memory(16 * len(hubs) ** 2, "The table of paths", "Give fewer or smaller samples.")
-    table = np.pad(_lengths_among(edges, hubs), (0, 1), constant_values=np.inf)
+    table = np.pad(_lengths_among(edges, hubs, cancel), (0, 1), constant_values=np.inf)
     detour, _, nearest = dijkstra(edges, indices=hubs, min_only=True, return_predecessors=True)
     nearest[hubs] = hubs  # also beside an edge of no length
     hub_of = np.where(nearest < 0, len(hubs), np.searchsorted(hubs, nearest))
@@ -93,12 +96,17 @@ def with_paths(network: Cloud, sampled: np.ndarray | None = None) -> Cloud:
     return replace(network, points=paths, precomputed=True, notes=tuple(notes))
 
 
-def _lengths_among(edges: Any, hubs: np.ndarray) -> np.ndarray:
+def _lengths_among(edges: Any, hubs: np.ndarray, cancel: Event | None) -> np.ndarray:
     from scipy.sparse.csgraph import dijkstra, reverse_cuthill_mckee
 
     # With neighbours close together in memory, a search is much quicker.
     order = reverse_cuthill_mckee(edges, symmetric_mode=True)
     edges, hubs = edges[order][:, order], np.argsort(order)[hubs]
     batches = np.array_split(hubs, len(hubs) * len(order) // _BLOCK_ENTRIES + 1)
-    table = np.vstack([dijkstra(edges, indices=batch)[:, hubs] for batch in batches])
+    blocks = []
+    for batch in batches:
+        if cancel is not None and cancel.is_set():
+            raise Cancelled
+        blocks.append(dijkstra(edges, indices=batch)[:, hubs])
+    table = np.vstack(blocks)
     return np.minimum(table, table.T)  # a sum rounds differently from its other end

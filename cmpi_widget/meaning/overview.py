@@ -13,6 +13,7 @@ import pandas as pd
 from cmpi_widget.core.record import Record
 from cmpi_widget.meaning.angles import along, caution, real_loops
 from cmpi_widget.meaning.drivers import Course, course
+from cmpi_widget.meaning.laps import laps
 from cmpi_widget.meaning.loop import Loop
 
 MOST_STRIPS = 16
@@ -95,6 +96,12 @@ def drivers_table(record: Record, labels: pd.DataFrame | None = None, **dial: An
     """A row for each column or label and each real loop."""
     loops = (along(record, k, **dial) for k in real_loops(record))
     return _stacked({loop.k: course(loop, labels=labels).drivers() for loop in loops})
+
+
+def laps_table(record: Record, **dial: Any) -> pd.DataFrame:
+    """A row for each lap of each real loop."""
+    loops = (along(record, k, **dial) for k in real_loops(record))
+    return _stacked({loop.k: laps(loop, "start" in dial) for loop in loops})
 
 
 def _stacked(tables: dict[int, pd.DataFrame]) -> pd.DataFrame:

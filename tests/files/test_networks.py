@@ -83,9 +83,14 @@ def test_whole_coordinates_stay_points(names):
     assert not as_data(pd.DataFrame(counts, columns=names.split())).network
 
 
+def test_a_file_of_names_alone(tmp_path):
+    WORDS[["source", "target"]].to_csv(tmp_path / "a.csv", index=False)
+    np.testing.assert_array_equal(cw.read(tmp_path / "a.csv").points.toarray(), LENGTHS > 0)
+
+
 def test_bare_pairs_raise_a_doubt(tmp_path):
     nx.write_edgelist(GRAPH, tmp_path / "a.txt", data=False)
-    assert "shortest_path" in cw.read(tmp_path / "a.txt").doubts[0]
+    assert "network=True" in cw.read(tmp_path / "a.txt").doubts[0]
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,7 @@ TABS = {
     "Track": Tab(
         "track.TrackPanel",
         "Cut the rows into frames by time, depth or stage, and follow each feature through them.",
+        lambda model: model.signal is None and not (model.cloud and model.cloud.network),
     ),
     "Export": Tab("export.ExportPanel", "Take this result away, as files or as a line of Python."),
 }

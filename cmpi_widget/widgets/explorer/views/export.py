@@ -14,7 +14,7 @@ import ipywidgets as ipw
 from IPython import get_ipython
 
 from cmpi_widget.figures.tables import table_csv
-from cmpi_widget.meaning.overview import angles_table, drivers_table
+from cmpi_widget.meaning.overview import angles_table, drivers_table, laps_table
 from cmpi_widget.meaning.places import Places
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.model import Model
@@ -70,6 +70,10 @@ def _angles(model: Model, _: Sequence[str]) -> bytes:
     return table_csv(angles_table(model.result.record)).encode()
 
 
+def _laps(model: Model, _: Sequence[str]) -> bytes:
+    return table_csv(laps_table(model.result.record)).encode()
+
+
 def _drivers(model: Model, _: Sequence[str]) -> bytes:
     return table_csv(drivers_table(model.result.record, model.labels)).encode()
 
@@ -111,6 +115,7 @@ FORMATS = {
     "csv": Format("Table as CSV", "text/csv", "Every feature", _table),
     "angles.csv": Format("Angles", "text/csv", "Every row's angle on each real loop", _angles),
     "drivers.csv": Format("Drivers", "text/csv", "What changes round each real loop", _drivers),
+    "laps.csv": Format("Laps", "text/csv", "Each turn of rows in time order", _laps),
     "graphml": Format("Graph as GraphML", "application/xml", "For Gephi or Cytoscape", _graph),
     "cmpi": Format("Whole result", "application/zip", "For cw.load and cw.explore", _whole_result),
 }
