@@ -169,15 +169,20 @@ def judged(cloud: Cloud) -> Cloud:
 def _in_order_of_pairs(values: np.ndarray) -> bool:
     """Whether values obey the triangle inequality by their order, and not by being all alike.
 
-    A time series that stays well above zero obeys it in any order.
+    A time series that stays well above zero obeys it in any order. One that falls slowly does
+    too, but its values hardly differ within a row of the triangle.
     """
     for upper in (True, False):
         corner = unfolded(values, upper)[:40, :40]
-        shuffled = unfolded(
-            np.random.default_rng(0).permutation(corner[np.tril_indices_from(corner, -1)])
-        )
-        if any(_is_metric(corner, by) and not _is_metric(shuffled, by) for by in (1.001, 2.001)):
-            return True
+        side = np.tri(len(corner), k=-1, dtype=bool)
+        filled = np.ma.masked_where(~(side.T if upper else side), corner)
+        if (filled - filled.mean(axis=1, keepdims=True)).var() < 0.4 * filled.var():
+            continue
+        rng, entries = np.random.default_rng(0), corner[side]
+        for detour in (1.001, 2.001):
+            shuffles = (unfolded(rng.permutation(entries)) for _ in range(200))
+            if _is_metric(corner, detour) and not any(_is_metric(s, detour) for s in shuffles):
+                return True
     return False
 
 

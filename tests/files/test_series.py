@@ -76,6 +76,11 @@ def test_refusals(series, words):
         cw.cmpi(series)
 
 
+def test_a_drifting_series_is_not_taken_for_distances():
+    for steps in np.random.default_rng(0).normal(size=(100, 300)):
+        assert is_series(as_data(100 * np.exp(0.03 * steps.cumsum())))
+
+
 def test_measurements_with_the_name_of_a_time_stay_coordinates():
     assert not is_series(as_data(pd.DataFrame({"hours": VALUES[::-1], "temp": VALUES})))
 
