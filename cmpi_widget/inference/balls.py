@@ -16,7 +16,7 @@ from scipy.special import bdtrc
 _RADII = (0.45, 0.6, 0.75, 0.9)  # of the hole's own
 _SHIFTS, _FARTHEST_SHIFT = 3, 0.8
 _MOST_BALLS, _SHEET_PLACES = 4000, 50
-_GAP = 1 / 3  # of a ball's radius
+_GAP = 1 / 5  # of a ball's radius
 
 
 class Balls(NamedTuple):

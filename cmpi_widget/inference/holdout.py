@@ -16,7 +16,7 @@ from cmpi_widget.inference.rerun import Rerun
 from cmpi_widget.workers import Progress
 
 _MOST_NAMING, _MOST_COUNTED, _MOST_PLACING = 20_000, 6000, 1500
-_SAMPLES, _MEMBERS = 12, 4
+_SAMPLES, _MEMBERS = 20, 6
 _LANDMARKS, _MOST_AXES = 400, 30
 _PROMISING, _NEIGHBOURS = 0.01, 9
 _LARGER, _SAME_HOLE = 4, 0.8  # in so much larger a sample, a real hole keeps this much of its size
@@ -45,7 +45,7 @@ class Split(NamedTuple):
 
 class Finding(NamedTuple):
     tally: Tally
-    looks: int  # Bonferroni's factor for the feature's rank among those that were named
+    looks: float  # Bonferroni's factor for the feature's rank among those that were named
 
 
 def hold_out(
@@ -65,6 +65,7 @@ def hold_out(
         named.table["death"] / named.table["birth"].clip(1e-300)
     )
     ranks = np.argsort(-strength, kind="stable").argsort() + 1
+    looks = ranks * (1 / ranks).sum()  # their reciprocals sum to 1
     found: dict[int, Finding] = {}
     real = set(rerun.record.verdict.significant) & set(features.tolist())
     for k, own in sorted(same.items()):
@@ -79,8 +80,7 @@ def hold_out(
         stronger = {*real, *(j for j in found if found[j].tally.p_value < _PROMISING)}
         doubtful = stronger and k not in real and tally.p_value < _PROMISING
         if not doubtful or _is_another(rerun, k, len(stronger), _thinned(rows, _LARGER * size)):
-            # These factors' reciprocals sum to 1 over all ranks.
-            found[k] = Finding(tally, int(ranks[own] * (ranks[own] + 1)))
+            found[k] = Finding(tally, float(looks[own]))
     return found
 
 
