@@ -42,7 +42,7 @@ class Closures:
         self._filtration = record.data("A verdict")
         weights = graph.centrality * np.isin(graph.feature, features)
         self._merit = np.bincount(graph.sample, weights, len(record.samples))
-        self._steps = pool.steps(c.EMPTINESS[record.degree][-1])
+        self._steps = pool.steps(c.EMPTINESS[record.degree])
         self._cells: dict[int, _Cells] = {}
 
     def of(self, feature: int) -> Closure:

@@ -44,6 +44,8 @@ THIN_NEIGHBOURS = 8  # a row is always a step from so many neighbours,
 FEWEST_FRIENDS = 3  # unless fewer rows than this count it among theirs: then it is a stray
 # By degree, the emptiness up to which a feature is surely closed, closed, and perhaps closed.
 EMPTINESS = {1: (0.85, 1.0, 1.5), 2: (2.5, 3.0, 3.5)}
+VALLEY_ROWS = 0.04  # a valley's sides lie within twice the radius that holds this share of the rows
+DOUBTFUL_VALLEY, VALLEY = 4.0, 5.5  # how many times denser its sides are
 CELLS_PER_EDGE = {1: 3, 2: 1}  # by degree, how many cells an edge of a sample may span
 MANY_GROUPS, NARROW_GAP = 16, 1 / 3  # so many groups, with gaps this share of the death, close
 LATTICE_CELL = 2.5  # in spacings of repeated rows: a hole that dies by then lies between values

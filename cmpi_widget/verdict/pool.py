@@ -15,6 +15,7 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.patches import Patch
 from cmpi_widget.verdict import constants as c
+from cmpi_widget.verdict.valleys import depths
 
 _NEIGHBOURS, _BLOCK_ROWS = 64, 128
 _SECONDS, _FEWEST_ROWS = 1.0, 500  # a slow metric gets a smaller pool
@@ -40,7 +41,7 @@ class Pool:
         own, self.copies = np.unique(first, return_counts=True)
         if len(own) < len(rows):
             self._nearest, self._lengths, _ = _nearest(patch, own)
-        self.places = rows[own]
+        self.places, self._patch, self._own = rows[own], patch, own
 
     @property
     def spacing(self) -> float:
@@ -52,8 +53,8 @@ class Pool:
         some = self._lengths[:, :4]
         return not some.size or np.median(some[:, -1] / self._lengths[:, -1]) > c.BLURRED
 
-    def steps(self, most: float) -> Steps:
-        """Those whose emptiness is at most this."""
+    def steps(self, limits: tuple[float, float, float]) -> Steps:
+        """Those whose emptiness is within the last of a degree's limits."""
         n, k = self._nearest.shape
         nearer = _nearer(self._lengths)
         back = np.full((n, k), np.inf, np.float32)
@@ -68,8 +69,17 @@ class Pool:
         friends = np.bincount(self._nearest[nearer < c.THIN_NEIGHBOURS], minlength=n)
         trusted = (friends[:, None] >= c.FEWEST_FRIENDS) | (nearer == 0)
         np.minimum(emptiness, (nearer + 1) / c.THIN_NEIGHBOURS, out=emptiness, where=trusted)
-        kept = emptiness <= most
-        return Steps(kept.nonzero()[0], self._nearest[kept], self._lengths[kept], emptiness[kept])
+        kept = emptiness <= limits[-1]
+        tails, heads, emptiness = (
+            kept.nonzero()[0],
+            self._nearest[kept],
+            emptiness[kept].astype(float),
+        )
+        if not self.is_blurred:
+            depth = depths(self._patch, self._own, tails, heads)
+            least = np.select([depth > c.VALLEY, depth > c.DOUBTFUL_VALLEY], limits[:0:-1])
+            emptiness = np.maximum(emptiness, least)
+        return Steps(tails, heads, self._lengths[kept], emptiness)
 
 
 def pool_of(record: Record, fine: bool) -> Pool:
