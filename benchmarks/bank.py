@@ -1,8 +1,9 @@
 """How often is `cmpi(X).betti` right, and how often does it see a feature in noise?
 
-    python -m benchmarks.bank [--degree 1] [--sizes 100 400 5000] [--seeds 3] [--first-seed 0]
+    python -m benchmarks.bank [--bank hard] [--degree 1] [--sizes 100 400 5000] [--seeds 3]
 
-The clouds are those of shapes.py, or of any file with a dict SHAPES of the same form (--shapes).
+The banks are standard.py, the harder shapes.py and everyday.py, whose rows keep their order.
+--shapes takes any file with a dict SHAPES of the same form.
 """
 
 import argparse
@@ -15,7 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import cmpi_widget as cw
+from benchmarks import everyday
 from benchmarks.shapes import BY_DEGREE
+from benchmarks.standard import STANDARD
+
+BANKS = {"standard": ({}, STANDARD, {}), "hard": BY_DEGREE, "everyday": everyday.BY_DEGREE}
 
 
 class Trial(NamedTuple):
@@ -29,11 +34,16 @@ class Trial(NamedTuple):
 
 
 def trials(
-    shapes: Mapping[str, Any], sizes: Iterable[int], seeds: Iterable[int], **options: Any
+    shapes: Mapping[str, Any],
+    sizes: Iterable[int],
+    seeds: Iterable[int],
+    shuffle: bool,
+    **options: Any,
 ) -> Iterator[Trial]:
     for seed, (name, (truth, draw)), rows in product(seeds, shapes.items(), sizes):
         rng = np.random.default_rng([seed, rows])
-        result = cw.cmpi(rng.permutation(draw(rows, rng)), seed=seed, progress=False, **options)
+        points = rng.permutation(draw(rows, rng)) if shuffle else draw(rows, rng)
+        result = cw.cmpi(points, seed=seed, progress=False, **options)
         yield Trial(name, rows, seed, truth, result.betti, result.conclusive, result.sample_size)
 
 
@@ -49,6 +59,7 @@ def table_line(label: object, done: list[Trial], degree: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--bank", choices=BANKS, default="hard")
     parser.add_argument("--degree", type=int, choices=range(3), default=1)
     parser.add_argument("--shapes", help="a Python file that defines SHAPES")
     parser.add_argument("--only", default="", help="a regular expression for the shapes' names")
@@ -61,12 +72,12 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="print right answers too")
     args = parser.parse_args()
 
-    shapes = runpy.run_path(args.shapes)["SHAPES"] if args.shapes else BY_DEGREE[args.degree]
+    shapes = runpy.run_path(args.shapes)["SHAPES"] if args.shapes else BANKS[args.bank][args.degree]
     shapes = {name: shape for name, shape in shapes.items() if re.search(args.only, name)}
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     done = []
     options = {name: vars(args)[name] for name in ("degree", "metric", "sampling", "n_jobs")}
-    for trial in trials(shapes, args.sizes, seeds, **options):
+    for trial in trials(shapes, args.sizes, seeds, args.bank != "everyday", **options):
         done.append(trial)
         if args.verbose or trial.found != trial.truth:
             print(trial, flush=True)

@@ -159,6 +159,8 @@ LOOPS = {
     "uneven torus": (2, lambda n, r: blur(torus(n, r) * [1, 1, 0.7, 0.7], r, 0.04)),
     "three circles in R^30": (3, lambda n, r: blur(copies(ring(n, r), r, 3, 2.4), r, 0.12, 30)),
     "window": (4, lambda n, r: blur(window(n, r, 2), r, 0.03)),
+    "window of nine panes": (9, lambda n, r: blur(window(n, r, 3), r, 0.03)),
+    "three angles": (3, lambda n, r: blur(torus(n, r, 3), r, 0.03)),
     "eight circles": (8, lambda n, r: blur(copies(ring(n, r), r, 8, 2.6, wide=8), r, 0.04)),
     "segment": (0, lambda n, r: blur(r.random((n, 1)), r, 0.02, 3)),
     "Gaussian in R^2": (0, lambda n, r: r.normal(size=(n, 2))),

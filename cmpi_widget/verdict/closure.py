@@ -80,7 +80,8 @@ class Closures:
         [cycle] = homology.representatives(values, summary, bar)
         gaps = cycle[grades[*cycle.T] > _CLOSED]
         width = cells.values[*birth_edge[0]]
-        if _has_many_groups(cells, cycle, width, death) or self._path_crosses(cells, width, death):
+        many = len(gaps) >= c.MANY_GROUPS or _has_many_groups(cells, cycle, width, death)
+        if many or self._path_crosses(cells, width, death):
             return _SURELY_CLOSED, []
         return grade, cells.rows[gaps].tolist()
 

@@ -21,8 +21,7 @@ class Rule(NamedTuple):
     far_parts: float = 0.01
     seen_together: float = 0.2
     within_pairs: float = 2.0
-    outshone: float = 0.5
-    rejoin: float = 1.0
+    roaming: float = 2.0
     voids: float = 0.5
     fitted: float = 0.5
     cluster_rest: float = 0.1
@@ -35,6 +34,9 @@ RULE = Rule()
 FLAT_LENGTH = {1: 0.15, 2: 0.07}
 RUNNERS_UP = 6
 FEWEST_IN_CLUSTER = 4  # points of a sample; fewer are outliers
+# A loop that is matched in fewer pairs than this, and whose cycles have this much variance off
+# their plane, roams.
+OFTEN_MATCHED, OFF_PLANE = 0.55, 0.17
 
 # Closed or bridged. A step's emptiness is 1 where chance would hardly leave a wider gap.
 POOL_ROWS, FINE_POOL_ROWS = 1500, 6000
@@ -61,5 +63,9 @@ SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 o
 # An answer that can be trusted
 FEWEST_SAMPLES = 8
 FEWEST_POINTS = 50  # in a sample, for the absence of features to mean something
-MOST_OVERLAP = 0.4
-POINTS_NEEDED = (4, 25, 50)  # by degree, of a sample, for a feature to show
+MOST_OVERLAP = 0.7
+REPEATS = 4  # a sample with so many rows for each distinct one has seen all that there is
+NOISY, VERY_NOISY = 0.5, 0.72  # of a sample's spacing over its width
+FEW_NOISY_ROWS = 1000
+LARGEST_PROBE = (640, 640, 320)  # by degree, the size up to which a search goes if it finds nothing
+POINTS_NEEDED = {1: 25, 2: 50}  # by degree, of a sample, for a feature to show

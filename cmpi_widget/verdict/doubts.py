@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.spikes import directions_above_noise
 from cmpi_widget.verdict import constants as c
 from cmpi_widget.verdict.evidence import Evidence
+
+_AXES_ROWS, _MANY_COLUMNS = 500, 10
 
 
 def advice(record: Record, evidence: Evidence) -> str:
@@ -12,41 +17,57 @@ def advice(record: Record, evidence: Evidence) -> str:
     if len(record.samples) < c.FEWEST_SAMPLES:
         return f"There are too few samples to tell: use at least {c.FEWEST_SAMPLES}."
     if evidence.flaws.unsure:
-        return "The rows leave a gap that chance might just explain. More rows there would tell."
-    doubt = _doubt(record, evidence)
+        return "At one place the rows thin out almost to a gap. More rows from there would tell."
+    doubt = _close_call(evidence.scores)
+    # Whatever stands out, even if it does not count, shows that the run could see.
+    if not doubt and evidence.all_scores.max(initial=0) < c.REAL:
+        doubt = _little_power(record, evidence)
     return doubt and f"{doubt} {_remedy(record, evidence)}."
 
 
-def _doubt(record: Record, evidence: Evidence) -> str:
-    scores, sampling = evidence.scores, evidence.sampling
+def was_searched(record: Record) -> bool:
+    asked = record.options | record.asked
+    return asked["sample_size"] == "auto" and asked["samples"] is None
+
+
+def _close_call(scores: np.ndarray) -> str:
     real, others = scores[scores >= c.REAL], scores[scores < c.REAL]
     if (real < c.CERTAIN).any():
         return f"{'The weakest' if len(real) > 1 else 'It'} stands only just above the noise."
     if (others >= c.DOUBTFUL).any():
         return f"{'Another' if len(real) else 'One'} feature comes close to being significant."
-    if len(real):
-        return ""
-    if min(record.sample_size, record.n_rows) > 4 * sampling.points:
-        return ""  # the rows repeat a few values, and a sample has them all
-    if sampling.points < c.FEWEST_POINTS:
-        return f"A sample holds only about {sampling.points:.0f} distinct points."
-    if not was_searched(record) and sampling.overlap > c.MOST_OVERLAP:
-        return "The samples share so many points that noise recurs as a real feature would."
     return ""
 
 
-def was_searched(record: Record) -> bool:
-    return record.options["sample_size"] == "auto" and record.options["samples"] is None
+def _little_power(record: Record, evidence: Evidence) -> str:
+    """Why finding nothing says little, if it does."""
+    sampling = evidence.sampling
+    if min(record.sample_size, record.n_rows) > c.REPEATS * sampling.points:
+        return ""  # the rows repeat a few values, and a sample has them all
+    if sampling.points < c.FEWEST_POINTS:
+        return f"A sample holds only about {sampling.points:.0f} distinct points."
+    if sampling.overlap > c.MOST_OVERLAP:
+        return "The samples share so many points that noise recurs as a real feature would."
+    if record.degree and sampling.blur > c.NOISY and record.n_rows < c.FEW_NOISY_ROWS:
+        return f"{record.n_rows} rows are few for data this noisy."
+    if record.degree and sampling.blur > c.VERY_NOISY:
+        rows = np.unique(np.concatenate(record.samples)[:_AXES_ROWS])
+        if directions_above_noise(record.data("A verdict").space, rows) > record.degree:
+            return "The rows have some shape, but noise nearly drowns it."
+    return ""
 
 
 def _remedy(record: Record, evidence: Evidence) -> str:
+    space, noisy = record.data("A verdict").space, evidence.sampling.blur > c.NOISY
+    largest = 2 * c.LARGEST_PROBE[record.degree]
     if not was_searched(record):
         remedy = 'Try sample_size="auto"'
-    elif evidence.sampling.overlap > 0.1:
-        remedy = "More distinct rows would help"
+    elif record.n_rows > 4 * largest and record.sample_size < largest and not noisy:
+        remedy = f"Try sample_size={largest}"
     else:
-        remedy = f"Try sample_size={2 * record.sample_size}"
-    plain = record.options["metric"] == "euclidean" and record.options["pca"] is None
-    if plain and record.data("A verdict").cloud.shape[1] > 10:
-        remedy += '; against noise in many columns, try pca=10 or metric="diffusion"'
+        remedy = "More distinct rows would help"
+    if noisy and space.metric != "precomputed" and space.cloud.shape[1] > _MANY_COLUMNS:
+        remedy += "; against noise in many columns, keep only those that bear on your question"
+        if space.metric == "euclidean":
+            remedy += ', or try metric="diffusion"'
     return remedy

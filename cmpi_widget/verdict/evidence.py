@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from cmpi_widget.verdict.constants import DOUBTFUL, REAL
 from cmpi_widget.verdict.paths import excursions
 from cmpi_widget.verdict.pool import pool_of
 from cmpi_widget.verdict.ranking import Ranking, Sampling, sampling_of
+from cmpi_widget.verdict.roaming import roams
 from cmpi_widget.verdict.scores import scores
 
 
@@ -37,7 +39,7 @@ def weigh(record: Record, fine: bool = False) -> Evidence:
     order, ranked = np.empty(0, int), np.empty(0)
     if record.n_features:
         ranking = Ranking(record, sampling)
-        order, ranked = ranking.order, scores(ranking)
+        order, ranked = ranking.order, scores(ranking, partial(roams, record))
     flaws = flaws_of(record, order[ranked >= DOUBTFUL], fine)
     kept = ~np.isin(order, [*flaws.gaps, *flaws.excursions])
     standing = set(order[ranked >= REAL].tolist())

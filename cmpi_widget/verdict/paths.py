@@ -13,8 +13,8 @@ import numpy as np
 from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.patches import Patch
-from cmpi_widget.homology.loops import barcode as loops
 from cmpi_widget.verdict import constants as c
+from cmpi_widget.verdict.roaming import cycle_of
 
 _BLOCK_ROWS, _MOST_ROWS = 32, 2000
 _FEWEST_LAPS = 3  # of a time series' loop that is no steady rhythm
@@ -82,12 +82,9 @@ def _steps(patch: Patch, n: int, lag: int) -> np.ndarray:
 
 
 def _trace(record: Record, k: int, rows: np.ndarray) -> _Loop:
-    graph, filtration = record.graph, record.data("A verdict")
-    vertex = graph.members(k)[0]
-    own = np.unique(record.samples[graph.sample[vertex]])
-    values, summary = filtration.square(own), record.summaries[graph.sample[vertex]]
-    [cycle] = loops.representatives(values, summary, graph.bar[[vertex]])
-    lengths, distances = values[*cycle.T], filtration.space.between(own[cycle[:, 0]], rows)
+    space, cycle = record.data("A verdict").space, cycle_of(record, record.graph.members(k)[0])
+    lengths = space.between(cycle, np.roll(cycle, -1)).diagonal()
+    distances = space.between(cycle, rows)
     reach = max(record.table["birth"][k], record.table["death"][k] / 2)
     turns = (lengths.cumsum() - lengths) / lengths.sum()
     return _Loop(turns, distances.argmin(axis=0), distances.min(axis=0) < reach)

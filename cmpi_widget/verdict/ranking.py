@@ -13,6 +13,7 @@ import numpy as np
 
 from cmpi_widget.core.graph import Graph
 from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 from cmpi_widget.verdict.spacings import cluster_births
 
 _MOST_REJOINED = 100
@@ -26,14 +27,19 @@ class Sampling(NamedTuple):
     spacing: float  # the median value of the edge from one of them to the nearest other
     width: float  # the median value of all their edges
 
+    @property
+    def blur(self) -> float:
+        """Near 0 on a clean curve, and near 1 where noise puts all rows equally far apart."""
+        return self.spacing / self.width if self.width else 0.0
+
 
 class Ranking:
     """Arrays over features are in the order of `order`. The record must have features."""
 
-    def __init__(self, record: Record, sampling: Sampling, rejoin=True) -> None:
+    def __init__(self, record: Record, sampling: Sampling, rejoin: bool = True) -> None:
         graph, samples = record.graph, len(record.samples)
         self.degree, self.pairs, self.sampling = record.degree, record.pairs, sampling
-        self.fitted = False
+        self.fitted = _fitted(record, sampling)
         births, self.deaths = np.concatenate(record.barcodes).T
         if record.degree == 0:
             births = cluster_births(record)
@@ -74,6 +80,15 @@ def sampling_of(record: Record) -> Sampling:
         nearest = np.where(equal[:, :own], np.inf, values).min(axis=1)
         found.append((overlap, weight.mean() * own, np.median(nearest), np.median(values)))
     return Sampling(*np.mean(found, axis=0).tolist())
+
+
+def _fitted(record: Record, sampling: Sampling) -> float:
+    """From 0 to 1, how much the edge values owe to all the rows rather than to their two ends."""
+    filtration = record.data("A verdict")
+    if filtration.space.metric in SPECTRAL:
+        return 1.0
+    entries = filtration.square(np.unique(record.samples[0][:_OVERLAP_ROWS])).diagonal()
+    return min(np.ptp(entries) / sampling.spacing, 1.0)
 
 
 def _showing_all(graph: Graph, owner: np.ndarray, order: np.ndarray) -> np.ndarray:

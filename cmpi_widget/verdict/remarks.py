@@ -1,8 +1,13 @@
-"""The sentences that follow the count: what stands out but does not count."""
+"""The sentences that follow the count: what does not count, and what could have been missed."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from cmpi_widget.core.record import Record
+from cmpi_widget.formatting import number_text
+from cmpi_widget.verdict.constants import LARGEST_PROBE, POINTS_NEEDED
+from cmpi_widget.verdict.doubts import was_searched
 from cmpi_widget.verdict.evidence import Evidence
 
 FEATURE_NOUNS = ("cluster", "loop", "void")
@@ -13,6 +18,21 @@ def remarks(record: Record, evidence: Evidence) -> str:
     flaws = evidence.flaws
     sentences = _bridged(record, list(flaws.gaps.values())), _excursions(flaws.excursions)
     return " ".join(filter(None, sentences))
+
+
+def limits(record: Record) -> str:
+    """After a search for loops or voids in which nothing stood out, what it could not have seen."""
+    verdict = record.verdict
+    if record.betti or verdict.gaps or verdict.excursions:
+        return ""
+    size = max(record.sample_size, LARGEST_PROBE[record.degree] * was_searched(record))
+    needed, noun = POINTS_NEEDED[record.degree], FEATURE_NOUNS[record.degree]
+    rows = float(f"{min(max(needed * record.n_rows / size, needed), record.n_rows):.2g}")
+    deaths, narrow = np.concatenate(record.barcodes)[:, 1], ""
+    if len(deaths):
+        width = number_text(np.quantile(deaths, 0.9), 2)
+        narrow = f", or no wider than the chance holes between rows (about {width}),"
+    return f"A {noun} of fewer than about {rows:,.0f} rows{narrow} could have been missed."
 
 
 def _bridged(record: Record, gaps: list[list[list[int]]]) -> str:

@@ -5,6 +5,8 @@ Each score is a feature's strength over the noise level, with all weaker feature
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -13,10 +15,11 @@ from cmpi_widget.verdict.constants import Rule
 from cmpi_widget.verdict.ranking import Ranking
 
 
-def scores(ranking: Ranking, rule: Rule = c.RULE) -> np.ndarray:
+def scores(ranking: Ranking, roams: Callable[[int], bool], rule: Rule = c.RULE) -> np.ndarray:
     """In the ranking's order. Those of `REAL` or more come first: these features stand out."""
     own = (_hole_scores if ranking.degree else _cluster_scores)(ranking, rule)
-    own *= np.where(outshone(own, rule), c.REAL / c.CERTAIN, 1)
+    for place in np.flatnonzero(own >= c.DOUBTFUL) if ranking.degree == 1 else ():
+        own[place] /= 1 + rule.roaming * roams(ranking.order[place])
     # The last that stands out shows where the noise is, so the stronger ones share its level.
     if last := np.flatnonzero(own >= c.REAL).max(initial=0):
         strength = ranking.strength.clip(ranking.strength[0] / 20)
@@ -31,8 +34,7 @@ def _hole_scores(ranking: Ranking, rule: Rule) -> np.ndarray:
     floor = far_parts(ranking, rule)
     as_features = ranking.strength / np.maximum(level, floor) * seen_together(ranking, rule)
     best = np.maximum(as_features, within_pairs(ranking, typical, floor, rule))
-    # A Rips complex has brief voids of its own just before it fills in.
-    return best / (1 + max(rule.voids * (ranking.degree == 2), rule.fitted * ranking.fitted))
+    return best / (1 + max(brief_voids(ranking, rule), fitted_gaps(ranking, rule)))
 
 
 def _cluster_scores(ranking: Ranking, rule: Rule) -> np.ndarray:
@@ -74,6 +76,16 @@ def far_parts(ranking: Ranking, rule: Rule) -> np.ndarray:
     return rule.far_parts * np.log(np.clip(ranking.births / ranking.sampling.spacing, 1, 8)) + 1e-9
 
 
+def brief_voids(ranking: Ranking, rule: Rule) -> float:
+    """A Rips complex has voids of its own just before it fills in."""
+    return rule.voids * (ranking.degree == 2)
+
+
+def fitted_gaps(ranking: Ranking, rule: Rule) -> float:
+    """A filtration that was fitted to the rows gives all samples the same chance gaps."""
+    return rule.fitted * ranking.fitted
+
+
 def seen_together(ranking: Ranking, rule: Rule) -> np.ndarray:
     """Neighbouring loops can be matched as their sum, which makes more features than loops."""
     return ranking.showing_all >= rule.seen_together
@@ -88,8 +100,3 @@ def within_pairs(
     luck = 1 / rule.within_pairs + ranking.sampling.overlap**2 + rule.few_pairs / ranking.pairs
     longest = ranking.within_pairs
     return longest[:-1] / np.maximum(longest[1:] + luck * typical, floor)
-
-
-def outshone(own: np.ndarray, rule: Rule) -> np.ndarray:
-    """Beside a much stronger feature, a marginal one is mostly a gap in that feature's surface."""
-    return own < rule.outshone * np.maximum.accumulate(own)

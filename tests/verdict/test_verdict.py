@@ -8,7 +8,8 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 
 import cmpi_widget as cw
-from benchmarks.shapes import BY_DEGREE
+from benchmarks import everyday
+from benchmarks.shapes import BY_DEGREE, blur, ring
 from cmpi_widget.verdict import evidence, ranking, spacings
 
 
@@ -43,7 +44,7 @@ def test_a_prevalent_but_brief_loop_among_three_clusters_is_no_loop():
 def test_far_parts_of_a_path_that_are_all_equally_far_close_no_loop():
     _, result = analyse("passing spot")
     assert result.features["prevalence"][0] > 0.1
-    assert result.answer == "No loop stands out from the noise."
+    assert result.answer.startswith("No loop stands out from the noise.")
 
 
 def test_a_feature_that_the_grouping_cut_in_two_is_weighed_whole():
@@ -73,7 +74,7 @@ def test_a_small_run_cannot_rule_a_loop_out(options, advice):
 
 def test_clear_cases_are_conclusive():
     assert analyse("noisy circle")[1].answer == "The data has 1 loop."
-    assert analyse("Gaussian in R^8")[1].answer == "No loop stands out from the noise."
+    assert analyse("Gaussian in R^8")[1].answer.startswith("No loop stands out from the noise.")
 
 
 def test_a_marginal_loop_is_counted_but_inconclusive():
@@ -129,3 +130,35 @@ def test_overlap_counts_equal_rows_as_one_point(copies):
     drawn = 1 - np.exp(-150 / 200)
     assert found.overlap == pytest.approx(drawn, abs=0.06)
     assert found.points == pytest.approx(200 * drawn, rel=0.06)
+
+
+def test_weights_of_zero_change_nothing():
+    X = cw.datasets.circle(2000, dim=50, noise=0.27)
+    plain, weighted = (
+        cw.cmpi(X, sample_size=60, n_samples=20, weights=w) for w in (None, np.zeros(2000))
+    )
+    assert plain.betti == 1
+    assert (weighted.betti, weighted.conclusive) == (plain.betti, plain.conclusive)
+    np.testing.assert_allclose(weighted.features["score"], plain.features["score"])
+
+
+def test_a_real_loop_comes_before_more_prevalent_features():
+    rng = np.random.default_rng(0)
+    X = np.r_[everyday.arc(900, rng, 310), blur(ring(300, rng), rng, 0.1) + 3]
+    result = cw.cmpi(X, sample_size=200, n_samples=12)
+    table, graph = result.features, result.graph
+    assert table["kind"][:2].tolist() == ["real", "bridged"]
+    assert table["prevalence"][0] < table["prevalence"][1]
+    assert result.cycle(0).min() >= 900 > result.cycle(1).max()
+    np.testing.assert_array_equal(np.bincount(graph.feature + 1)[1:], table["support"])
+
+
+def test_a_no_says_what_could_have_been_missed():
+    _, result = analyse("cube")
+    assert result.conclusive and "fewer than about 310 rows" in result.answer  # 25 in 160 of 2000
+
+
+def test_a_few_noisy_rows_cannot_rule_a_loop_out():
+    _, result = analyse("Poisson counts", rows=400)
+    assert (result.betti, result.conclusive) == (0, False)
+    assert "400 rows are few" in result.answer

@@ -1,0 +1,150 @@
+"""Features that stand out but do not count: bridged ones, excursions and steps of rounding."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
+
+import cmpi_widget as cw
+from benchmarks import everyday
+from benchmarks.shapes import ball_surface, blur, ring
+from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.metrics import Space
+from cmpi_widget.verdict.pool import Pool
+
+JOB = {"sample_size": 120, "n_samples": 16, "n_jobs": 1}
+
+
+def drawn(name, degree=1, rows=1200, seed=0):
+    return everyday.BY_DEGREE[degree][name][1](rows, np.random.default_rng(seed))
+
+
+def standing(result):
+    return [kind for kind in result.features["kind"] if kind != "noise"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        *((name, ["bridged"]) for name in (
+            "Swiss roll", "two moons", "letter C in R^30", "spiral", "helix", "six time points",
+            "six time points in turn",
+        )),
+        *((name, ["real"]) for name in (
+            "circle with a thin arc", "sixty time points", "circle, in order", "walk on a ring",
+            "months of many years", "circle, sorted by a column", "circle, sorted by stage",
+            "turning spot, in order",
+        )),
+        ("circle beside a C", ["real", "bridged"]),
+        ("circle with a broken bar", ["real", "bridged"]),
+        ("figure eight, in order", ["real", "real"]),
+        ("yes/no columns", ["bridged"] * 5),
+    ],
+)  # fmt: skip
+def test_a_loop_counts_only_if_the_rows_go_round_it(name, kinds):
+    result = cw.cmpi(drawn(name), **JOB)
+    assert standing(result) == kinds
+    assert result.betti == kinds.count("real")
+    assert ((result.features["score"] >= 2.2) == (result.features["kind"] != "noise")).all()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("jar", "bridged"), ("lopsided sphere", "real")])
+def test_a_void_counts_only_if_the_rows_enclose_it(name, kind):
+    result = cw.cmpi(drawn(name, 2), degree=2, **JOB | {"n_samples": 8})
+    assert standing(result) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("convert", "options"),
+    [
+        (np.asarray, {}),
+        (sparse.csr_array, {"metric": "cityblock"}),
+        (lambda X: squareform(pdist(X)), {"metric": "precomputed"}),
+        (np.asarray, {"weights": np.linspace(0, 0.02, 800)}),
+    ],
+)
+def test_the_gap_of_a_letter_c_joins_its_tips(convert, options, tmp_path):
+    X = drawn("letter C", rows=800)
+    result = cw.cmpi(convert(X), **JOB, **options)
+    [gap] = result.record.verdict.gaps[0]
+    tips = np.sort((np.degrees(everyday.angle_of(X[gap])) + 30) % 360 - 30)
+    np.testing.assert_allclose(tips, [0, 300], atol=15)
+    assert result.conclusive and f"rows {min(gap)} and {max(gap)}" in result.answer
+    result.save(tmp_path / "c.cmpi")
+    assert cw.load(tmp_path / "c.cmpi").record.verdict == result.record.verdict
+
+
+def test_groups_in_a_ring_are_called_so():
+    result = cw.cmpi(drawn("six time points"), **JOB)
+    assert "no closed loop" in result.answer and "groups that lie in a ring" in result.answer
+    assert len(result.record.verdict.gaps[0]) == 6
+
+
+def test_the_tails_of_noise_close_no_gap():
+    assert standing(cw.cmpi(everyday.toy("moons", 0.1)(1500, np.random.default_rng(0)), **JOB)) == [
+        "bridged"
+    ]
+
+
+def test_the_papers_ring_of_22_rings_is_closed():
+    assert standing(cw.cmpi(cw.datasets.ellipse_torus(), **JOB | {"sample_size": 150})) == ["real"]
+
+
+def test_the_corners_of_a_square_are_no_loop_however_often_they_repeat():
+    X = np.random.default_rng(0).integers(2, size=(500, 2))
+    assert cw.cmpi(X, **JOB).betti == 0
+
+
+def test_an_excursion_names_the_rows_that_make_it():
+    rng = np.random.default_rng(0)
+    there, back = np.c_[np.linspace(-4, 1, 400), np.zeros(400)], np.c_[np.ones(400), np.zeros(400)]
+    back[:, 0] += np.linspace(0, 5, 400)
+    lap = everyday.laps(400)[:, ::-1] * [1, -1] + 1
+    jitter = everyday.remembering(1200, rng, 2, 0.98) * 0.04
+    result = cw.cmpi(np.r_[there, lap, back] + jitter, **JOB)
+    assert standing(result) == ["excursion"]
+    first, last = result.record.verdict.excursions[0]
+    assert abs(first - 400) < 100 and abs(last - 800) < 100
+    assert f"rows {first} to {last}" in result.answer
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_walk_has_no_loop(seed):
+    result = cw.cmpi(drawn("windows of a walk", seed=seed), **JOB)
+    assert set(standing(result)) == {"excursion"}
+
+
+def test_a_loop_that_lies_anywhere_on_a_noisy_sphere_is_noise():
+    rng = np.random.default_rng(0)
+    X = blur(ball_surface(2000, rng), rng, 0.14, 50)
+    result = cw.cmpi(X, sample_size=160, n_samples=20)
+    assert result.features["prevalence"][0] > 0.1
+    assert (result.betti, result.conclusive) == (0, True)
+
+
+@pytest.mark.parametrize("name", [name for name in everyday.CLUSTERS if "round" in name])
+def test_rounding_makes_no_clusters(name):
+    X, truth = drawn(name, 0, 600), everyday.CLUSTERS[name][0]
+    assert cw.cmpi(X, degree=0, **JOB).betti == truth
+    if "one column" not in name:
+        assert cw.cmpi(squareform(pdist(X)), metric="precomputed", degree=0, **JOB).betti == truth
+
+
+def test_a_few_repeated_places_off_a_lattice_are_clusters():
+    X = np.eye(3)[np.random.default_rng(0).integers(3, size=300)]
+    assert cw.cmpi(X, degree=0, **JOB).betti == 3
+
+
+def test_emptiness_counts_the_rows_that_lie_nearer_than_the_other_end():
+    X = ring(200, np.random.default_rng(0))
+    distances = squareform(pdist(X))
+    tails, heads, lengths, emptiness = Pool(Space(Cloud(X)), np.arange(200)).steps((0.8, 1, 1.5))
+    np.testing.assert_allclose(lengths, distances[tails, heads])
+    nearer = [
+        (distances[end] < distances[tails, heads][:, None]).sum(axis=1) - 1
+        for end in (tails, heads)
+    ]
+    chance = 200 * (2 / 3) ** sum(nearer)
+    far = nearer[0] > 12  # beyond the reach of the rule for thin arcs
+    assert far.sum() > 100
+    np.testing.assert_array_equal(emptiness[far] > 1, chance[far] < 0.0015)
