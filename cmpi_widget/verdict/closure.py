@@ -50,7 +50,7 @@ class Closures:
         members = graph.members(feature)
         for vertex in members[np.argsort(-self._merit[graph.sample[members]])][:_VOTERS]:
             votes.append(self._vote(graph.sample[vertex], graph.death[vertex]))
-            if len(votes) == 2 and votes[0][0] == votes[1][0]:
+            if votes[0][0] == _SURELY_CLOSED or (len(votes) == 2 and votes[0][0] == votes[1][0]):
                 break
         grade, gaps = sorted(votes)[(len(votes) - 1) // 2]
         return Closure(gaps, grade in (_SURELY_CLOSED, _SURELY_BRIDGED))
@@ -80,8 +80,9 @@ class Closures:
         [cycle] = homology.representatives(values, summary, bar)
         gaps = cycle[grades[*cycle.T] > _CLOSED]
         width = cells.values[*birth_edge[0]]
-        many = len(gaps) >= c.MANY_GROUPS or _has_many_groups(cells, cycle, width, death)
-        if many or self._path_crosses(cells, width, death):
+        # Groups that follow closely enough are themselves the steps, as repeated rows would be.
+        fine = width <= c.NARROW_GAP * death and self._has_many_groups(cells, cycle, width)
+        if fine or len(gaps) >= c.MANY_GROUPS or self._path_crosses(cells, width, death):
             return _SURELY_CLOSED, []
         return grade, cells.rows[gaps].tolist()
 
@@ -119,11 +120,17 @@ class Closures:
         usual, long = np.quantile(space.between(rows, rows + 1).diagonal(), [0.5, 0.9])
         return bool(usual > width / 2 and long < (death if space.cloud.signal else death / 2))
 
+    def _has_many_groups(self, cells: _Cells, cycle: np.ndarray, width: float) -> bool:
+        """Whether many tight groups lie along the cycle."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
 
-def _has_many_groups(cells: _Cells, cycle: np.ndarray, width: float, death: float) -> bool:
-    """Whether groups follow so closely that they are themselves the steps, as repeats would be."""
-    from scipy.sparse.csgraph import connected_components
-
-    groups = connected_components(cells.grades <= _CLOSED, directed=False)[1]
-    beside = cells.values[cycle[:, 0]].min(axis=0) <= width
-    return width <= c.NARROW_GAP * death and len(np.unique(groups[beside])) >= c.MANY_GROUPS
+        tails, heads, _, emptiness = self._steps
+        web = csr_array(
+            (emptiness <= c.WITHIN_GROUP, (tails, heads)), (len(self._pool.places),) * 2
+        )
+        web.eliminate_zeros()
+        groups = connected_components(web, directed=False)[1][cells.places]
+        return (
+            len(np.unique(groups[cells.values[cycle[:, 0]].min(axis=0) <= width])) >= c.MANY_GROUPS
+        )

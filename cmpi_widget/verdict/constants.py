@@ -39,7 +39,7 @@ FEWEST_IN_CLUSTER = 4  # points of a sample; fewer are outliers
 OFTEN_MATCHED, OFF_PLANE = 0.55, 0.17
 
 # Closed or bridged. A step's emptiness is 1 where chance would hardly leave a wider gap.
-POOL_ROWS, FINE_POOL_ROWS = 1500, 6000
+POOL_ROWS = (600, 1500, 6000)  # a probe of clean rows takes the second; blurred rows, one less
 BLURRED = 0.5  # the distance to the 4th neighbour over that to the last, where noise rules
 GAP_CHANCE = 0.0015  # that rows drawn evenly from a closed curve leave a gap of emptiness 1
 THIN_NEIGHBOURS = 8  # a row is always a step from so many neighbours,
@@ -50,6 +50,7 @@ VALLEY_ROWS = 0.04  # a valley's sides lie within twice the radius that holds th
 DOUBTFUL_VALLEY, VALLEY = 4.0, 5.5  # how many times denser its sides are
 CELLS_PER_EDGE = {1: 3, 2: 1}  # by degree, how many cells an edge of a sample may span
 MANY_GROUPS, NARROW_GAP = 16, 1 / 3  # so many groups, with gaps this share of the death, close
+WITHIN_GROUP = 0.5  # the emptiness of the steps that hold such a group together
 LATTICE_CELL = 2.5  # in spacings of repeated rows: a hole that dies by then lies between values
 REPEATED = 0.003  # the share of the rows that such a value holds
 

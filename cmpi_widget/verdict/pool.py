@@ -18,7 +18,7 @@ from cmpi_widget.verdict import constants as c
 from cmpi_widget.verdict.valleys import depths
 
 _NEIGHBOURS, _BLOCK_ROWS = 64, 128
-_SECONDS, _FEWEST_ROWS = 1.0, 500  # a slow metric gets a smaller pool
+_SECONDS = 1.0  # a slow metric gets a smaller pool
 _ROUNDING = 1e-9
 
 
@@ -51,7 +51,7 @@ class Pool:
     def is_blurred(self) -> bool:
         """Whether noise sets the distance between neighbours, so that more rows add no detail."""
         some = self._lengths[:, :4]
-        return not some.size or np.median(some[:, -1] / self._lengths[:, -1]) > c.BLURRED
+        return not some.size or bool(np.median(some[:, -1] / self._lengths[:, -1]) > c.BLURRED)
 
     def steps(self, limits: tuple[float, float, float]) -> Steps:
         """Those whose emptiness is within the last of a degree's limits."""
@@ -83,22 +83,16 @@ class Pool:
 
 
 def pool_of(record: Record, fine: bool) -> Pool:
-    """Of the sampled rows. A `fine` pool holds more of them, where that shows narrower gaps."""
-    space = record.data("A verdict").space
-    # Even samples favour the strays in a gap.
-    even = record.options["sampling"] == "even"
-    rows = (
-        _spread(len(space), c.FINE_POOL_ROWS) if even else np.unique(np.concatenate(record.samples))
-    )
-    affordable = max(
-        math.isqrt(int(_SECONDS / space.restrict(rows[:2]).seconds_per_distance)), _FEWEST_ROWS
-    )
-    few, many = (
-        rows[_spread(len(rows), min(count, affordable))]
-        for count in (c.POOL_ROWS, c.FINE_POOL_ROWS)
-    )
+    """Of the sampled rows. A `fine` pool holds more of them, to show narrower gaps."""
+    space, rows = record.data("A verdict").space, np.unique(np.concatenate(record.samples))
+    if record.options["sampling"] == "even":  # such samples favour the strays in a gap
+        rows = _spread(len(space), c.POOL_ROWS[-1])
+    seconds = space.restrict(rows[:2]).seconds_per_distance
+    most = min(max(math.isqrt(int(_SECONDS / seconds)), c.POOL_ROWS[0]), len(rows))
+    few, usual, many = (rows[_spread(len(rows), min(count, most))] for count in c.POOL_ROWS)
     pool = Pool(space, few)
-    return Pool(space, many) if fine and len(many) > len(few) and not pool.is_blurred else pool
+    wanted = ((many, usual) if fine else (usual, few))[pool.is_blurred]
+    return Pool(space, wanted) if len(wanted) > len(few) else pool
 
 
 def _spread(n_rows: int, count: int) -> np.ndarray:
