@@ -20,6 +20,7 @@ from cmpi_widget.core.options import Options, fewest_points
 from cmpi_widget.core.record import Record, Scored
 from cmpi_widget.files.intake import as_data, metric_for
 from cmpi_widget.geometry.digest import digest, require_unchanged, values_digest
+from cmpi_widget.geometry.preparation import OWN_PCA
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress, quietly
 
@@ -53,6 +54,8 @@ class Analysis:
             final = yield from with_rare_loops(run, final)
         # Windows and paths are our own copies, which nobody can change.
         checked = self._digest if run.views is self.views else None
+        if run.options.prepare == OWN_PCA:
+            checked = values_digest(run.filtration.cloud)
         final = replace(with_choices(with_remarks(final, self.cloud), options), digest=checked)
         yield Progress("Done", final.pairs, final.pairs, 0.0, True, lambda: final)
 

@@ -45,6 +45,11 @@ class _Probe:
     def found(self) -> bool:
         return self.count.real > 0 and self.count.clear
 
+    @property
+    def standing(self) -> int:
+        """How many features stand out, with those that are bridged or excursions."""
+        return self.count.real + self.count.set_aside
+
     def is_blank(self, score: float = DOUBTFUL) -> bool:
         """Whether nothing that could count reaches this score."""
         return not self.count.real and self.count.clear and self.count.rival < score
@@ -206,7 +211,8 @@ def _has_room_for_holes(even: Run, size: int) -> bool:
 def _worth_doubling(probes: list[_Probe], degree: int, limit: int) -> bool:
     *earlier, last = probes
     size, before = last.record.sample_size, max((p.count.real for p in earlier), default=0)
-    if last.overlap > 0.95 or (last.overlap > 0.5 and last.count.real < before):
+    fading = last.count.real < before or last.standing < max(p.standing for p in probes)
+    if last.overlap > 0.95 or (last.overlap > 0.5 and fading):
         return False  # the rows are used up, or sharing them is drowning what was found
     if size < _ALWAYS[degree] or last.count.real > before:
         return True
@@ -231,7 +237,10 @@ def _best(probes: list[_Probe], usual: int) -> _Probe:
         # Shared rows brighten the image's noise, so only a doubtful feature justifies many.
         closest = max(kept, key=lambda probe: probe.count.rival)
         modest = [probe for probe in kept if probe.record.sample_size <= usual]
-        return closest if closest.count.rival >= DOUBTFUL else (modest or kept[:1])[-1]
+        if closest.count.rival >= DOUBTFUL:
+            return closest
+        # What does not count is still worth showing.
+        return next((p for p in (*modest[::-1], *kept) if p.standing), (modest or kept[:1])[-1])
     best = max(fullest, key=lambda probe: probe.count.weakest)
     for probe in fullest:
         # In degree 0 even noise is that prevalent.

@@ -1,6 +1,7 @@
 """The views of one cloud: as given, prepared or projected. The latest few stay fitted."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Space
-from cmpi_widget.geometry.preparation import components_for, preparations_to_try
+from cmpi_widget.geometry.preparation import OWN_PCA, components_for, own_pca, preparations_to_try
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 
 _KEPT = 5
@@ -58,7 +59,17 @@ class Views:
         if self.cloud.signal or self.cloud.network:
             return [None]
         tried = preparations_to_try(self.cloud)
-        return [name for name in tried if not (options.wrap and name == "counts")] or [None]
+        if options.wrap:
+            return [name for name in tried if name != "counts"] or [None]
+        return tried + [OWN_PCA] * (options.pca is None and self._has_own_pca)
+
+    @cached_property
+    def _has_own_pca(self) -> bool:
+        """Whether the cloud is the X of an AnnData whose X_pca can be analysed."""
+        try:
+            return self.cloud.choices.get("key") in (None, "X") and own_pca(self.cloud).shape[1] > 1
+        except ValueError:
+            return False
 
 
 def space_of(cloud: Cloud, options: Options) -> Space:

@@ -14,7 +14,7 @@ import numpy as np
 from cmpi_widget.checks import check_rows, one_of, whole_number
 from cmpi_widget.geometry.metrics import Metric, metric_name
 from cmpi_widget.geometry.periodic import check_wrap
-from cmpi_widget.geometry.preparation import PREPARATIONS
+from cmpi_widget.geometry.preparation import OWN_PCA, PREPARATIONS
 from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.workers import check_n_jobs
 
@@ -86,11 +86,11 @@ class Options:
     )
     prepare: str | None = _option(
         "auto",
-        '"auto", "standardise", "counts" or None',
+        '"auto", "standardise", "counts", "X_pca" or None',
         '"standardise" gives every column the same spread. "counts" scales each row to the median '
-        "total, takes log(1 + x) and keeps `pca` components, or 20. None leaves the columns as "
-        'given. So does "auto", unless the search for a size finds counts, or that units hide a '
-        "shape.",
+        "total, takes log(1 + x) and keeps `pca` components, or 20. "
+        '"X_pca" takes that array of an AnnData. None leaves the columns as given. So does "auto", '
+        "unless the search for a size finds counts, or that another of these shows more.",
         lambda prepare, _: _check_prepare(prepare),
     )
     pca: int | None = _option(
@@ -218,7 +218,7 @@ def _check_prepare(prepare: Any) -> str | None:
     if prepare is None:
         return None
     name = {"standardize": "standardise"}.get(str(prepare), prepare)
-    return one_of("prepare, unless None,", name, ("auto", *PREPARATIONS))
+    return one_of("prepare, unless None,", name, ("auto", *PREPARATIONS, OWN_PCA))
 
 
 def _check_rare(rare: Any) -> bool | str:

@@ -23,7 +23,13 @@ from cmpi_widget.geometry.patches import (
 )
 from cmpi_widget.geometry.pca import principal_components
 from cmpi_widget.geometry.periodic import Wrap, wrapped
-from cmpi_widget.geometry.preparation import COUNT_FIT_ROWS, components_for, fit_preparation
+from cmpi_widget.geometry.preparation import (
+    COUNT_FIT_ROWS,
+    OWN_PCA,
+    components_for,
+    fit_preparation,
+    own_pca,
+)
 from cmpi_widget.geometry.projection import native_rows
 from cmpi_widget.geometry.spectral import METRICS as SPECTRAL
 from cmpi_widget.geometry.spectral import spectral_embedding
@@ -78,6 +84,8 @@ class Space:
             given = {"pca": pca, "prepare": prepare, "wrap": wrap}
             cloud, metric = as_paths(cloud, metric_name(metric), given), "precomputed"
         self.metric, self.prepare = metric_name(metric), prepare
+        if prepare == OWN_PCA:  # nothing maps X to it, so it takes X's place
+            cloud, prepare = own_pca(cloud), None
         self.pca = pca = components_for(cloud, prepare, pca)
         self.cloud = as_distances(cloud) if self.metric == "precomputed" else as_points(cloud)
         if (prepare or wrap or pca is not None) and self.metric == "precomputed":

@@ -1,7 +1,7 @@
 """Steps that take units or sequencing depth out of a cloud, and the signs that call for them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
 
 PREPARATIONS = ("standardise", "counts")
+OWN_PCA = "X_pca"  # as a preparation: the components that an AnnData holds already
 COUNT_FIT_ROWS = 5000
 _COUNT_COMPONENTS = 20
 _SPREAD_ROWS, _DEPTH_ROWS, _SIGN_ROWS = 20_000, 1000, 500
@@ -70,6 +71,12 @@ def usual_depth(cloud: Cloud) -> float:
     return float(np.median(totals[totals > 0])) if totals.any() else 1.0
 
 
+def own_pca(cloud: Cloud) -> Cloud:
+    if f"obsm/{OWN_PCA}" not in cloud.arrays:
+        raise ValueError(f'prepare="{OWN_PCA}" needs an AnnData with that array in its obsm.')
+    return replace(cloud.arrays[f"obsm/{OWN_PCA}"](), notes=cloud.notes)
+
+
 def components_for(cloud: Cloud, prepare: str | None, pca: int | None) -> int | None:
     """How many principal components are kept: `pca`, which for counts has a default."""
     return min(_COUNT_COMPONENTS, *cloud.shape) if prepare == "counts" and pca is None else pca
@@ -82,6 +89,8 @@ def preparation_sentence(options: dict[str, Any]) -> str:
             "The rows were taken as counts: scaled to one total, logged and reduced to "
             f"{options['pca']} principal components."
         )
+    if options.get("prepare") == OWN_PCA:
+        return "The AnnData's X_pca was analysed, in place of its X."
     if options.get("prepare") == "standardise":
         return "The columns were standardised, so that their units do not matter."
     return ""

@@ -14,6 +14,7 @@ from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.analysis.views import space_of
 from cmpi_widget.checks import name_list, one_of
 from cmpi_widget.core.options import Options, documents_options
+from cmpi_widget.files.intake import as_data
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Metric, Space
 from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
@@ -123,7 +124,8 @@ def difference_steps(
     cancel: Event | None = None,
 ) -> Iterator[Progress]:
     one_of("order", order, ORDERS)
-    analyses = [Analysis(data, options.metric) for data in (X, Y)]
+    # Each AnnData's X_pca has axes of its own, so it is no view of both.
+    analyses = [Analysis(replace(as_data(data, options.metric), arrays={})) for data in (X, Y)]
     if any(analysis.cloud.network for analysis in analyses):
         raise ValueError(
             "A network's vertices are no sample of rows, so two networks cannot be tested."

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from anndata import AnnData
 from scipy import sparse
 
 import cmpi_widget as cw
@@ -37,6 +38,21 @@ def test_a_hidden_loop_is_found_told_and_repeated(X, prepare, word, tmp_path):
     loaded = cw.load(tmp_path / "run.cmpi", data=X)
     assert (loaded.answer, loaded.record.asked) == (result.answer, result.record.asked)
     assert np.allclose(loaded.angles(0, X[:9])["angle"], result.angles(0)["angle"][:9])
+
+
+def test_an_anndatas_own_components_are_a_view(tmp_path):
+    cells = AnnData(np.random.default_rng(0).normal(size=(400, 30)), obsm={"X_pca": RING})
+    result = cw.cmpi(cells, **QUICK)
+    assert (result.betti, result.options["prepare"]) == (1, "X_pca") and "X_pca" in result.answer
+    assert cw.cmpi(cells, **result.options).features.equals(result.features)
+    result.save(tmp_path / "run.cmpi")
+    assert cw.load(tmp_path / "run.cmpi", data=cells).angles(0).equals(result.angles(0))
+    with pytest.raises(ValueError, match="needs an AnnData"):
+        cw.cmpi(RING, prepare="X_pca")
+    # X is kept where it shows as much, and a spoilt X_pca is no obstacle.
+    for components in (RING, np.full((400, 2), np.nan)):
+        plain = cw.cmpi(AnnData(RING, obsm={"X_pca": components}), **QUICK)
+        assert (plain.betti, plain.options["prepare"]) == (1, None)
 
 
 def test_sparse_counts_give_the_dense_result():
