@@ -50,13 +50,15 @@ def tally(balls: Balls, points: np.ndarray, blocks: np.ndarray) -> Tally:
     return Tally(int(on[weakest]), int(inside[weakest]))
 
 
-def crosses_gap(balls: Balls, points: np.ndarray, neighbours: int) -> bool:
+def crosses_gap(balls: Balls, points: np.ndarray) -> bool:
     """Whether the rows nearest two neighbouring balls have empty space between them."""
     nearest = cdist(balls.round, points, "sqeuclidean").argmin(axis=1)
     ends = points[np.unique(np.sort(nearest[balls.edges], axis=1), axis=0)]
     long = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) > 2 * _GAP * balls.radius
     distances = cdist(ends[long].mean(axis=1), points)
     distances = distances[distances.min(axis=1) > _GAP * balls.radius]
+    # Among twice as many edges, the widest chance gap holds room for about one more row.
+    neighbours = 4 + len(ends).bit_length()
     around = np.sort(cdist(points[distances.argmin(axis=1)], points), axis=1)
     return bool((distances.min(axis=1) > around[:, min(neighbours, len(points) - 1)]).any())
 

@@ -18,7 +18,7 @@ from cmpi_widget.workers import Progress
 _MOST_NAMING, _MOST_COUNTED, _MOST_PLACING = 20_000, 6000, 1500
 _SAMPLES, _MEMBERS = 20, 6
 _LANDMARKS, _MOST_AXES = 400, 30
-_PROMISING, _NEIGHBOURS = 0.01, 9
+_PROMISING = 0.01
 _LARGER, _SAME_HOLE = 4, 0.8  # in so much larger a sample, a real hole keeps this much of its size
 
 
@@ -71,10 +71,8 @@ def hold_out(
     for k, own in sorted(same.items()):
         yield Progress("Counting the other rows", len(found), len(same))
         options = _placements(named, named.graph.members(own)[:_MEMBERS], coordinates, rows, points)
-        options.sort(key=lambda one: _promise(one, points))
-        closed = (one for one in options if not balls.crosses_gap(one, points, _NEIGHBOURS // 3))
-        best = next(closed, None)
-        if best is None or balls.crosses_gap(best, np.vstack([points, counted]), _NEIGHBOURS):
+        best = min(options, key=lambda one: _promise(one, points), default=None)
+        if best is None or balls.crosses_gap(best, np.vstack([points, counted])):
             continue
         tally = balls.tally(best, counted, split.blocks)
         stronger = {*real, *(j for j in found if found[j].tally.p_value < _PROMISING)}
