@@ -146,9 +146,11 @@ def _mixed(
 ) -> np.ndarray:
     """`weights` times the squared lengths."""
     mixed = np.zeros((len(weights), distances.shape[1]))
-    for start in range(0, len(distances), _IN_CACHE):
-        own = slice(start, start + _IN_CACHE)
-        squares = distances[own] * (1 / unit)
+    used = np.flatnonzero(weights.any(axis=0))
+    for start in range(0, len(used), _IN_CACHE):
+        own = used[start : start + _IN_CACHE]
+        squares = distances[own]
+        squares *= 1 / unit
         np.maximum(squares, floors[own], out=squares)
         squares **= power
         mixed += weights[:, own] @ squares

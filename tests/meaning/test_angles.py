@@ -52,6 +52,7 @@ def test_a_figure_eight_is_flat_on_its_other_loop(seed):
 
 
 @pytest.mark.parametrize(("n", "gap"), [(500, 1.0), (500, 1.5), (20, 0.0)])
+@pytest.mark.filterwarnings("ignore:.*closed only across empty space")
 def test_a_gap_takes_only_its_share_of_the_turn(n, gap):
     true = np.random.default_rng(0).uniform(gap, 2 * np.pi, n)
     result = run(np.column_stack([np.cos(true), np.sin(true)]))
