@@ -16,6 +16,7 @@ PERSISTENT = "#E8613C"
 # make either.
 PEAKS = {"largest row sum": PREVALENT, "topmost peak": PERSISTENT}
 COLOUR_MAPS = ("magma", "viridis", "cividis", "Blues", "Greys")
+GAP = "#d62728"
 COMPONENTS = ("component 1", "component 2")
 
 
@@ -27,10 +28,21 @@ def feature_colours(features: Any) -> np.ndarray:
 
 
 def featured(record: Record, selected: int | None) -> list[int]:
-    """The features to draw on the cloud: the selected one, or else the leading significant ones."""
+    """The features to show: the selected one, or else the leading significant ones."""
     if selected is not None:
         return [selected]
     return list(record.verdict.significant[: len(FEATURE_COLOURS)])
+
+
+def on_cloud(record: Record, selected: int | None) -> list[int]:
+    """The `featured` ones, or failing those the leading bridged ones."""
+    return featured(record, selected) or list(record.verdict.gaps)[: len(FEATURE_COLOURS)]
+
+
+def gap_edges(record: Record, features: list[int]) -> np.ndarray:
+    """The (m, 2) rows on either side of the gaps of those features that are bridged."""
+    edges = [edge for k in features for edge in record.verdict.gaps.get(k, ())]
+    return np.array(edges, int).reshape(-1, 2)
 
 
 def simplex_edges(simplices: np.ndarray) -> np.ndarray:

@@ -15,8 +15,10 @@ from cmpi_widget.figures.style import (
     COLOUR_MAPS,
     COMPONENTS,
     FAINT,
+    GAP,
     feature_colours,
-    featured,
+    gap_edges,
+    on_cloud,
     sample_bars,
     simplex_edges,
 )
@@ -59,7 +61,7 @@ def plot_result(
     (image, cloud), (diagrams, ranking) = parts[0].subplots(2, 2, gridspec_kw={"wspace": 0.06})
     figure.suptitle(textwrap.fill(answer(record), 105), x=0.01, ha="left", parse_math=False)
     _plot_marked_image(record, selected, colour_map, image)
-    _plot_cloud(places, featured(record, selected), scene, tint or Tint(), cloud)
+    _plot_cloud(record, places, on_cloud(record, selected), scene, tint or Tint(), cloud)
     _plot_bars(record, selected, bar_style, sample, diagrams)
     _plot_ranking(record, ranking)
     titles = {
@@ -88,7 +90,9 @@ def _plot_marked_image(record: Record, selected: int | None, colour_map: str, ax
         ax.text(x, y, text, color=ink, ha="center", va="center", size="small", weight="bold")
 
 
-def _plot_cloud(places: Places, features: list[int], scene: Any, tint: Tint, ax: "Axes") -> None:
+def _plot_cloud(
+    record: Record, places: Places, features: list[int], scene: Any, tint: Tint, ax: "Axes"
+) -> None:
     from matplotlib.collections import LineCollection
 
     def place(rows: np.ndarray) -> np.ndarray:
@@ -106,6 +110,13 @@ def _plot_cloud(places: Places, features: list[int], scene: Any, tint: Tint, ax:
         width = (2 if tint.is_plain else 1.2) if cycle.shape[1] == 2 else 0.6
         ax.add_collection(LineCollection(list(sides), colors=colour, linewidths=width, zorder=3))
         plot_dots(ax, place(np.unique(cycle)), colour, 1, 5 if tint.is_plain else 3.5)
+    for number, gap in enumerate(gap_edges(record, features)):
+        ends = place(gap)
+        ax.plot(*ends.T, color="white", linewidth=4, zorder=4)
+        ax.plot(*ends.T, "o--", color=GAP, linewidth=2, markersize=4, zorder=4)
+        if not number:
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            ax.annotate("gap", ends.mean(axis=0), (6, 6), textcoords="offset points", bbox=box)
     if scene is None or scene.equal_units:
         ax.set_aspect("equal", adjustable="datalim")
     names = COMPONENTS if scene is None else scene.axes

@@ -141,3 +141,11 @@ def test_emptiness_counts_the_rows_that_lie_nearer_than_the_other_end():
     far = nearer[0] > 12  # beyond the reach of the rule for thin arcs
     assert far.sum() > 100
     np.testing.assert_array_equal(emptiness[far] > 1, chance[far] < 0.0015)
+
+
+def test_the_figure_draws_the_gap_of_a_bridged_loop():
+    result = cw.cmpi(drawn("letter C", rows=500), **JOB)
+    [cloud] = (ax for ax in result.plot().axes if ax.get_title("left") == "Cloud")
+    [dashed] = (line for line in cloud.lines if line.get_linestyle() == "--")
+    ends = result.layout.rows.searchsorted(result.record.verdict.gaps[0][0])
+    np.testing.assert_allclose(dashed.get_xydata(), result.layout.positions[ends])

@@ -7,7 +7,7 @@ import ipywidgets as ipw
 import numpy as np
 from PIL import Image
 
-from cmpi_widget.figures.style import feature_colours, featured, simplex_edges
+from cmpi_widget.figures.style import GAP, feature_colours, gap_edges, on_cloud, simplex_edges
 from cmpi_widget.meaning.overview import column_title
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import ANGLE, Model, cycle_rows
@@ -37,6 +37,7 @@ class CloudView(Card):
         self._dots, self._halo = self.plot.layer(4), self.plot.layer(5)
         self._others = self.plot.layer(1.5)
         self._sides, self._corners = self.plot.layer(2.5), self.plot.layer(6)
+        self._cut, self._gaps = self.plot.layer(5), self.plot.layer(2.5, line_style="dashed")
         self._film = self._words = ""
         self._projection = Control(ipw.Dropdown(tooltip="How to place the rows"), self._project)
         self._colour = Control(
@@ -109,7 +110,7 @@ class CloudView(Card):
         result, scene, selected = model.shown, model.scene, model.selected
         # Cycles cost time and jump about, so a partial result shows one only on request.
         placed = scene is not None and result is not None
-        leaders = featured(result.record, None) if placed and result is model.result else []
+        leaders = on_cloud(result.record, None) if placed and result is model.result else []
         features = [selected] if placed and selected is not None else leaders
         cycles = [result.places.cycle(feature) for feature in features]
         self._strokes, self._owners = _strokes(model, sorted({*leaders, *features}))
@@ -132,6 +133,11 @@ class CloudView(Card):
         )
         self._corners.dots(points, feature_colours(corner_owners) if plain else INK)
 
+        gaps = gap_edges(result.record, features) if features else ()
+        ends = scene.place(gaps.ravel()) if len(gaps) else []
+        self._cut.segments(ends, PAPER)
+        self._gaps.segments(ends, GAP)
+
         self._words = self._film = ""
         if len(features) == 1:
             rows = cycle_rows(cycles[0])
@@ -139,6 +145,8 @@ class CloudView(Card):
             where = f"{len(rows)} rows" if result.degree else "a row on each side of its gap"
             self._words = f"{noun} {features[0]}: {where}. "
             self._film = _thumbnails(model, rows)
+        if len(gaps):
+            self._words += "A dashed line crosses a gap with no rows, so this does not count. "
         if model.has_points and np.isnan(points).any():
             self._words += "The data has changed since it was opened, so no cycle can be drawn. "
         self._write_caption()
