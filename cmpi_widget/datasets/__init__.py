@@ -1,7 +1,7 @@
 """Clouds of known topology, and simulated experiments with a known answer."""
 
 from cmpi_widget.datasets.images import ellipse_torus, image_patches
-from cmpi_widget.datasets.recordings import cell_cycle, head_direction
+from cmpi_widget.datasets.recordings import cell_cycle, circadian, head_direction
 from cmpi_widget.datasets.shapes import (
     circle,
     clusters,
@@ -14,6 +14,7 @@ from cmpi_widget.datasets.shapes import (
 
 __all__ = [
     "cell_cycle",
+    "circadian",
     "circle",
     "clusters",
     "doughnut",

@@ -1,4 +1,4 @@
-"""Simulated experiments with a known answer: cycling cells, and head-direction neurons."""
+"""Simulated experiments with a known answer: cycling cells, neurons and a circadian rhythm."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from cmpi_widget.datasets.shapes import Seed
 
 if TYPE_CHECKING:
     from anndata import AnnData
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 _STAGES = {"G1": 0.4, "S": 0.7, "G2": 0.88, "M": 1.0}  # and the share of the cycle at their end
 _DISPERSION = 10  # of the negative binomial law
@@ -147,3 +147,42 @@ def head_direction(
     spikes = pd.DataFrame(counts, time, [f"cell{i}" for i in range(cells)])
     spikes.attrs["preferred"] = dict(zip(spikes, preferred.tolist(), strict=True))
     return spikes, pd.DataFrame({"heading": heading, "gain": gains}, time)
+
+
+def circadian(
+    days: int = 30, *, period: float = 23.5, noise: float = 0.5, seed: Seed = 0
+) -> tuple[Series, Series]:
+    """The light of a clock gene's reporter, measured every half hour: one loop.
+
+    The rhythm is a lopsided wave whose pace wanders by about 5%. It rides on a baseline that drifts
+    and falls.
+
+    Parameters
+    ----------
+    days : int
+        How long the recording is.
+    period : float
+        The rhythm's usual period, in hours.
+    noise : float
+        The standard deviation of each measurement's error. The wave's amplitude is about 1.
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    light : Series
+        Indexed by `time`, a date and hour.
+    phase : Series
+        The true phase in radians, with the same index. It rises by 2π in each turn.
+    """
+    import pandas as pd
+    from scipy.signal import lfilter
+
+    n, period = 48 * whole_number("days", days, 1), require_positive("period", period)
+    noise = require_positive("noise", noise, or_zero=True)
+    pace, drift, error = np.random.default_rng(seed).normal(size=(3, n))
+    pace = np.exp(0.05 * lfilter([np.sqrt(1 - 0.97**2)], [1, -0.97], pace))
+    phase = np.cumsum(np.pi / period * pace)
+    baseline = 8 + 4 * np.exp(-np.arange(n) / 500) + 0.04 * np.cumsum(drift)
+    light = baseline + np.cos(phase) + 0.3 * np.sin(2 * phase) + noise * error
+    time = pd.date_range("2024-03-01", periods=n, freq="30min", name="time")
+    return pd.Series(light, time, name="light"), pd.Series(phase, time, name="phase")

@@ -4,12 +4,19 @@ from ripser import ripser
 
 from cmpi_widget import datasets
 
+MEASUREMENTS = {
+    "cell_cycle": lambda cells: cells.X.toarray(),
+    "circadian": lambda pair: pair[0].to_frame(),
+    "head_direction": lambda pair: pair[0],
+}
 SEEDED = [name for name in datasets.__all__ if name not in ("ellipse_torus", "image_patches")]
 
 
 @pytest.mark.parametrize("name", SEEDED)
 def test_the_seed_fixes_the_cloud(name):
-    make = getattr(datasets, name)
+    def make(**options):
+        return MEASUREMENTS.get(name, np.asarray)(getattr(datasets, name)(**options))
+
     assert make().ndim == 2
     assert np.array_equal(make(), make())
     assert not np.array_equal(make(seed=1), make())
@@ -65,3 +72,10 @@ def test_patches_are_centred_unit_vectors():
 def test_senseless_options_are_named(options):
     with pytest.raises(ValueError, match=f"^{next(iter(options))} must"):
         datasets.circle(**options)
+
+
+def test_the_circadian_light_has_its_period():
+    light, phase = datasets.circadian(40, period=20)
+    spectrum = np.abs(np.fft.rfft(light - light.rolling(80, center=True, min_periods=1).mean()))
+    assert 40 * 24 / spectrum.argmax() == pytest.approx(20, rel=0.03)
+    assert phase.iloc[-1] / (2 * np.pi) == pytest.approx(48, rel=0.03)
