@@ -36,7 +36,7 @@ def _plot_tallies(outcome: Outcome, ax: "Axes") -> None:
             ax.text(
                 1,
                 place,
-                "bridged, or not seen again in the rows that place the balls",
+                "not found again as a closed feature",
                 va="center",
                 size=8,
             )

@@ -19,6 +19,7 @@ from cmpi_widget.meaning.places import Places
 from cmpi_widget.workers import Progress
 
 _BRIDGE_SAMPLES = 6
+_ALIKE = 0.1  # loops that merely overlap match less well than this share of how each matches itself
 
 
 def shared_features(
@@ -45,7 +46,13 @@ def shared_features(
     x, y = (Bank.typical(record, leading(record), _BRIDGE_SAMPLES) for record in records)
     across = [*x.samples, *(places[1][rows] for rows in y.samples)]
     bridge = yield from Rerun(x.record, Filtration(joint), options, cancel).on_samples(across)
-    same = counterparts(x, y, bridge.graph, np.arange(x.record.n_features))
+    matched = counterparts(x, y, bridge.graph, np.arange(x.record.n_features))
+    ours, theirs = (record.table["prevalence"] for record in records)
+    same = {
+        k: (other, affinity)
+        for k, (other, affinity) in matched.items()
+        if affinity >= _ALIKE * np.sqrt(ours[k] * theirs[other])
+    }
 
     real_x, real_y = (record.verdict.significant for record in records)
     pairs = [

@@ -47,3 +47,28 @@ def test_compare_sweep_and_track(lab):
     plot.click(position={"x": x, "y": y})
     page.locator(".cmpi-track .cmpi-caption", has_text="it starts here").wait_for()
     assert not lab.errors
+
+
+def test_a_test_its_cancel_and_a_difference(lab):
+    page = lab.run(TUBE, height=2000)
+    page.wait_for_selector(".cmpi-final")
+    page.locator(".cmpi-tabs button", has_text="Test").click()
+    start = page.locator(
+        "button.jupyter-button:visible:not(.widget-toggle-button)", has_text="Test"
+    )
+    page.get_by_label("Null hypothesis").select_option("columns shuffled")
+    start.click()
+    page.locator("button:visible", has_text="Cancel").click()
+    page.get_by_label("Null hypothesis").select_option("no such feature")
+    start.click()
+    page.locator(".cmpi-finding", has_text="the data has no loop").locator("img").wait_for()
+    press(page, "Intervals")
+    page.locator(".cmpi-finding th", has_text="death_high").wait_for()
+
+    press(page, "Compare")
+    page.get_by_label("Add the CMPI of other data").fill("other")
+    page.keyboard.press("Enter")
+    page.get_by_text("By chance alone").wait_for()
+    start.click()
+    page.locator(".cmpi-finding", has_text="Y is 1. other").locator("img").wait_for()
+    assert not lab.errors

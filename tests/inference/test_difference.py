@@ -65,3 +65,8 @@ def test_columns_are_matched_by_name_and_units_by_label():
         cw.difference(X, Y, "mouse", **QUICK)
     with pytest.raises(ValueError, match="one donor"):
         cw.difference(X, Y, (np.zeros(600), np.arange(600) % 6), **QUICK)
+
+
+def test_loops_that_only_overlap_are_not_shared():
+    found = cw.difference(cw.datasets.circle(400), cw.datasets.figure_eight(400), **QUICK).features
+    assert (found.shared.sum(), found.real_x.sum(), found.real_y.sum()) == (0, 1, 2)

@@ -101,13 +101,14 @@ class DifferencePanel(Panel):
 
     def _offer_units(self) -> None:
         self.runner.reset()
-        self.outcome.value, shared = "", []
-        if (other := self._others.get(self.other.value)) is not None:
-            ours, theirs = (
-                one.filtration.cloud.labels for one in (self._model.result.record, other)
-            )
-            shared = (
-                [] if ours is None or theirs is None else [name for name in ours if name in theirs]
-            )
-        self.units.options = _NO_UNITS | {name: name for name in shared if isinstance(name, str)}
+        self.outcome.value = ""
+        other = self._others.get(self.other.value)
+        theirs = [] if other is None else _labels(other)
+        shared = [name for name in theirs if name in _labels(self._model.result.record)]
+        self.units.options = _NO_UNITS | {name: name for name in shared}
         self.units.value = None
+
+
+def _labels(record: Record) -> list[str]:
+    labels = None if record.filtration is None else record.filtration.cloud.labels
+    return [] if labels is None else [name for name in labels if isinstance(name, str)]
