@@ -239,8 +239,9 @@ def _best(probes: list[_Probe], usual: int) -> _Probe:
         modest = [probe for probe in kept if probe.record.sample_size <= usual]
         if closest.count.rival >= DOUBTFUL:
             return closest
-        # What does not count is still worth showing.
-        return next((p for p in (*modest[::-1], *kept) if p.standing), (modest or kept[:1])[-1])
+        # What does not count is still worth showing, but not worth a slow run.
+        quick = [probe for probe in kept if probe.record.sample_size <= 2 * usual]
+        return next((p for p in (*modest[::-1], *quick) if p.standing), (modest or kept[:1])[-1])
     best = max(fullest, key=lambda probe: probe.count.weakest)
     for probe in fullest:
         # In degree 0 even noise is that prevalent.

@@ -26,7 +26,7 @@ def _count(record: Record) -> str:
 
 def _rare(record: Record) -> list[str]:
     return [
-        f"Loop {k} is a rare one, of about {100 * share:.1g}% of the rows."
+        f"Loop {k} is a rare one, of about {100 * share:.1f}% of the rows."
         for k, share in record.rare.items()
     ]
 

@@ -61,7 +61,8 @@ class Headline(Panel):
             sentences += [f"Coordinates: {name_list(result.columns)}."] if result.columns else []
         if result is not None:
             sentences += [note for note in result.notes if cloud is None or note not in cloud.notes]
-            sentences.append(f"Showing {len(result.samples)} samples of {result.sample_size}.")
+            count = result.options["n_samples"] if result.record.rare else len(result.samples)
+            sentences.append(f"Showing {count} samples of {result.sample_size}.")
         if model.cost is not None and model.runner.busy:
             searched = isinstance(model.options.sample_size, str) and not model.options.samples
             sentences.append(
