@@ -168,8 +168,9 @@ def _run(options: dict[str, Any]) -> None:
         raise ValueError("--save-labels says what the file of --save keeps. Give --save too.")
     null, order = options.pop("test", None), options.pop("order", "auto")
     how = {"n_jobs": options.get("n_jobs", -1), "progress": sys.stderr.isatty() and "auto"}
-    if "by" in options and (other := next(iter([*outputs, *{"checkpoint"} & {*options}]), None)):
-        raise ValueError(f"--{other} is for one result, and --by gives one for each group.")
+    single = [*outputs, *["test"] * (null is not None), *{"checkpoint"} & {*options}]
+    if "by" in options and single:
+        raise ValueError(f"--{single[0]} is for one result, and --by gives one for each group.")
     dial = {name: options.pop(name) for name in _DIAL if name in options}
     tables = {kind: outputs[kind] for kind in ("angles", "drivers", "laps") if kind in outputs}
     if dial and not tables:
