@@ -21,7 +21,7 @@ def test_a_dated_series_opens_coloured_by_phase(lab):
     page.get_by_text("Phase on loop 0").wait_for()
 
     signal, laps = (page.locator(".cmpi-card", has_text=t) for t in ("The signal", "whole laps"))
-    signal.locator("svg text", has_text="2020-").first.wait_for()
+    signal.locator("svg text", has_text="2020.5").first.wait_for()
     plot = laps.locator(".cmpi-plot")
     plot.click(position={"x": 0.85 * plot.bounding_box()["width"], "y": 120}, force=True)
-    signal.locator("svg text", has_text="2023-").first.wait_for()
+    signal.locator("svg text", has_text="2023.5").first.wait_for()

@@ -19,7 +19,7 @@ def test_a_signal_opens_coloured_by_phase_and_leaves_with_its_data(explore, eigh
     assert not {*colours[::25]} & {*colours[12::25]} and len({*colours[6::25]}) <= 3
     assert "25 rows (25 days)" in view.laps.caption.value
 
-    view._turn_to(1400)
+    view._turn_to(2023.8)
     assert view.runner.wait(60) and view.page.rows[0] == 750
     explorer.model.open(eight)
     assert explorer.wait(60) and "Signal" not in explorer.tabs.options
@@ -40,6 +40,8 @@ def test_a_turn_is_typed_by_name(explore):
     explorer.controls.fields["wrap"].value = "Phi=360"
     assert explorer.wait(60) and explorer.result.betti == 1
     assert "wrap={'Phi': 360.0}" in explorer.model.code
+    assert explorer.model.placing.wait(60)
+    assert 0 < np.ptp(explorer.cloud._strokes[..., 0], axis=1).max() < 180
 
 
 def test_bare_pairs_become_vertices_when_the_metric_is_chosen(explore, tmp_path):

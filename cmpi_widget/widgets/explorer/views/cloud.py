@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from cmpi_widget.figures.style import GAP, feature_colours, gap_edges, on_cloud, simplex_edges
+from cmpi_widget.geometry.periodic import turns_of
 from cmpi_widget.meaning.overview import column_title
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import ANGLE, Model, cycle_rows
@@ -186,7 +187,13 @@ def _strokes(model: Model, features: list[int]) -> tuple[np.ndarray, np.ndarray]
     pairs = [simplex_edges(cycle) if cycle.shape[1] > 1 else cycle.repeat(2, 1) for cycle in cycles]
     ends = [model.scene.place(rows.ravel()).reshape(-1, 2, 2) for rows in pairs]
     owners = np.repeat(features, [len(rows) for rows in pairs]).astype(int)
-    return np.vstack([np.empty((0, 2, 2)), *ends]), owners
+    sides = np.vstack([np.empty((0, 2, 2)), *ends])
+    if features and isinstance(model.projection, tuple) and (wrap := model.shown.options["wrap"]):
+        # A side that leaves by one edge of a periodic column returns by the other, not across.
+        turns = turns_of(model.cloud, wrap)[[*model.projection]]
+        within = ~((abs(sides[:, 1] - sides[:, 0]) > turns / 2) & (turns > 0)).any(axis=1)
+        return sides[within], owners[within]
+    return sides, owners
 
 
 def _thumbnails(model: Model, rows: np.ndarray) -> str:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 import numpy as np
+import pandas as pd
 
 from cmpi_widget.figures.style import FAINT, feature_colours
 from cmpi_widget.figures.tint import Tint
-from cmpi_widget.formatting import label_texts
+from cmpi_widget.formatting import label_text
 from cmpi_widget.geometry.signal import Signal
 from cmpi_widget.meaning.angles import along
 from cmpi_widget.meaning.laps import laps
@@ -21,8 +22,9 @@ from cmpi_widget.widgets.kit.panels import Card, Control, Panel, row, show
 from cmpi_widget.widgets.kit.plots import INK, Plot, tint_key
 from cmpi_widget.widgets.kit.runner import Runner
 
-_MOST_ROWS, _MOST_LAPS = 4000, 40  # on view at a time; the rest is on other pages
+_MOST_ROWS, _MOST_LAPS = 4000, 30  # on view at a time; the rest is on other pages
 _MOST_PAGES, _MOST_DOTS = 200, 2000
+_YEAR, _UNITS = pd.Timedelta(days=365.25), ("days", "hours", "minutes", "seconds")
 
 
 class Page(NamedTuple):
@@ -30,6 +32,34 @@ class Page(NamedTuple):
     values: np.ndarray
     tint: Tint
     laps: Any  # a DataFrame of all of them, or None
+
+
+class TimeAxis(NamedTuple):
+    """Rows as numbers along an axis. A signal's times are even, so two of them fix it."""
+
+    label: str = "row"
+    first: float = 0
+    step: float = 1
+
+    @classmethod
+    def of(cls, names: pd.Index | None) -> "TimeAxis":
+        names = names.to_timestamp() if isinstance(names, pd.PeriodIndex) else names
+        if (
+            names is None
+            or names.dtype.kind not in "iufmM"
+            or names.equals(pd.RangeIndex(len(names)))
+        ):
+            return cls()
+        first, steps, span = names[0], len(names) - 1, names[-1] - names[0]
+        if names.dtype.kind in "iuf":
+            return cls(str(names.name or "index"), first, span / steps)
+        if names.dtype.kind == "M" and abs(span) > 3 * _YEAR:
+            return cls("year", first.year + (first.dayofyear - 1) / 365.25, span / _YEAR / steps)
+        unit = next((u for u in _UNITS if abs(span) > pd.Timedelta(3, u)), _UNITS[-1])
+        return cls(f"{unit} since {label_text(first)}", 0, span / pd.Timedelta(1, unit) / steps)
+
+    def at(self, rows: Any) -> np.ndarray:
+        return self.first + self.step * np.asarray(rows)
 
 
 class SignalPanel(Panel):
@@ -46,6 +76,7 @@ class SignalPanel(Panel):
     def __init__(self, model: Model) -> None:
         self._model, self.runner = model, Runner()
         self.page: Page | None = None
+        self._axis = TimeAxis()
         self._drawn_for: tuple[Any, int | None] = None, None
         self.stretch = Control(ipw.Dropdown(tooltip="The rows on view"), lambda _: self._compute())
         self.channel = Control(ipw.Dropdown(tooltip="The channel"), lambda _: self._compute())
@@ -81,7 +112,8 @@ class SignalPanel(Panel):
             show(control.widget, len(options) > 1)
         self._compute()
 
-    def _turn_to(self, position: float) -> None:
+    def _turn_to(self, x: float) -> None:
+        position = (x - self._axis.first) / self._axis.step
         for first, last in dict(self.stretch.widget.options).values():
             if first <= position < last:
                 self.stretch.widget.value = first, last
@@ -97,14 +129,14 @@ class SignalPanel(Panel):
     def _draw(self, page: Page) -> None:
         self.page, (result, loop) = page, self._drawn_for
         cloud = result.record.filtration.cloud
-        points = np.column_stack([page.rows, page.values])
-        self.plot.label("row", self.channel.widget.label)
+        self._axis = TimeAxis.of(cloud.row_names)
+        points = np.column_stack([self._axis.at(page.rows), page.values])
+        self.plot.label(self._axis.label, self.channel.widget.label)
         self.plot.fit(points, margin=0.03)
         colours = np.broadcast_to(page.tint.colours, len(points))
         self._line.segments(np.stack([points[:-1], points[1:]], axis=1), colours[:-1])
         few = len(points) < 600
         self._dots.dots(points[: len(points) * few], colours[: len(points) * few])
-        self._name_times(self.plot, cloud.row_names, page.rows[0], page.rows[-1])
         if loop is None:
             self.signal.say("There is no loop, so the rows have no phase.")
         else:
@@ -114,27 +146,16 @@ class SignalPanel(Panel):
             self._draw_laps(page, loop, cloud)
 
     def _draw_laps(self, page: Page, loop: Any, cloud: Any) -> None:
-        points = page.laps[["row", "length"]].to_numpy(float)
-        usual, last = points[:, 1].mean(), len(cloud) - 1
-        self.lap_plot.limits(-0.03 * last, 1.03 * last, 0, 1.15 * points[:, 1].max())
-        self._usual.segments([(0, usual), (last, usual)], INK)
-        points = points[:: len(points) // _MOST_DOTS + 1]
-        on_view = (points[:, 0] >= page.rows[0]) & (points[:, 0] <= page.rows[-1])
+        usual, (left, right) = page.laps["length"].mean(), sorted(self._axis.at([0, len(cloud)]))
+        self.lap_plot.label(self._axis.label, "lap length, in rows")
+        self.lap_plot.fit([(left, 0), (right, 1.1 * page.laps["length"].max())], margin=0.03)
+        self._usual.segments([(left, usual), (right, usual)], INK)
+        some = page.laps[:: len(page.laps) // _MOST_DOTS + 1]
+        on_view = some["row"].between(page.rows[0], page.rows[-1])
+        points = np.column_stack([self._axis.at(some["row"]), some["length"]])
         self._laps.dots(points, np.where(on_view, feature_colours([loop])[0], FAINT))
-        self._name_times(self.lap_plot, cloud.row_names, 0, last)
         mean = cloud.signal.clock.span(usual)
         self.laps.say(f"{len(page.laps):,} whole laps, of {mean} on average.")
-
-    @staticmethod
-    def _name_times(plot: Plot, names: Any, first: int, last: int) -> None:
-        """Label the rows by their times, if they have any."""
-        timed = names is not None and names.nlevels == 1 and names[0] != 0
-        plot.label(str(names.name or "time") if timed else "row", plot.axes[1].label)
-        if timed:
-            places = np.linspace(first, min(last, len(names) - 1), 7, dtype=int)[1::2]
-            plot.name_ticks(dict(zip(places.tolist(), label_texts(names[places]), strict=True)))
-        else:
-            plot.axes[0].tick_labels = None
 
 
 def _stretches(signal: Signal) -> dict[str, tuple[int, int]]:
