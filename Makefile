@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint docs pictures benchmarks
 
 # In a container the user is often root. The server still listens on loopback only, with a token.
 demo: $(VENV)/.installed
@@ -17,6 +17,13 @@ lint: $(VENV)/.group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.group-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	@echo "Open build/site/index.html"
+
+pictures: $(VENV)/.group-test
+	$(BIN)/python -m docs.pictures $(ARGS)
 
 benchmarks: $(VENV)/.group-test $(VENV)/.group-peers
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -112,7 +112,7 @@ def score_check(
     orders : int
         How many integrals to find.
     step : float, optional
-        Of the differences; by default |θ|/1000, or 1/1000 at zero.
+        Of the differences; by default abs(θ)/1000, or 1/1000 at zero.
 
     Returns
     -------

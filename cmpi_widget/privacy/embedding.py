@@ -77,7 +77,7 @@ def debias(release: Any, epsilon: float, mechanism: str = "edge_flip") -> np.nda
 def spectral_embedding(
     graph: Any, dimension: int = 3, *, epsilon: float | None = None, mechanism: str = "edge_flip"
 ) -> Embedding:
-    """Give each vertex a point: U·|Λ|^½ for the eigenvalues of largest magnitude.
+    """Give each vertex a point: `U·|Λ|^½` for the eigenvalues of largest magnitude.
 
     This adds no noise: the embedding is private only if the graph is a release.
 

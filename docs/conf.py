@@ -1,0 +1,56 @@
+"""The site. `make docs` builds it from the top folder, so links work as they do on disk."""
+
+import re
+import shutil
+from importlib.metadata import version as installed_version
+from pathlib import Path
+
+project = "cmpi_widget"
+release = installed_version(project)
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "docs/reference/*.rst"]
+exclude_patterns = [".*", "build", "js"]
+myst_heading_anchors = 3
+myst_enable_extensions = ["html_image"]
+smartquotes = False  # it would turn --option into a dash
+
+default_role = "literal"  # docstrings put code between single backticks
+autodoc_default_options = {"members": True}
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+autodoc_typehints = "none"  # the docstrings give the types, in users' words
+autosummary_generate = False
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+napoleon_use_param = False
+napoleon_use_rtype = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"{project} {release}"
+html_copy_source = False
+html_show_copyright = False
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
+
+
+def add_sidebar(app, page, source):
+    """The README's table of pages is the sidebar too: a row is a section."""
+    if page != root_doc:
+        return
+    for section, links in re.findall(r"^\| (.+?) \| (.+) \|$", source[0], re.MULTILINE):
+        if pages := re.findall(r"\]\(([^)#]+)\.(?:md|rst)\)", links):
+            lines = ["", "```{toctree}", ":hidden:", f":caption: {section}", *pages, "```", ""]
+            source[0] += "\n".join(lines)
+
+
+def add_front_page(app, error):
+    if not error:
+        shutil.copy(Path(app.outdir, "README.html"), Path(app.outdir, "index.html"))
+
+
+def setup(app):
+    app.connect("source-read", add_sidebar)
+    app.connect("build-finished", add_front_page)
