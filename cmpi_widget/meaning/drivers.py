@@ -251,8 +251,8 @@ def _fitted(tally: Tally) -> np.ndarray:
         # Adjusted for the curve's freedom, so that an unrelated column gets about 0.
         strength = 1 - (total - fit.explained) / (n - fit.freedom).clip(1) / variance
         peak, amplitude = _extremes(smoother.basis @ fit.coefficients, masses > 0)
-        found = [strength.clip(0, 1), peak, amplitude * tally.unit[own], variance]
-        parts.append(np.where(varies, found, [[0], [np.nan], [0], [0]]))
+        found = np.array([strength.clip(0, 1), peak, amplitude * tally.unit[own], variance])
+        parts.append(np.where(varies, found, np.array([0, np.nan, 0, 0])[:, None]))
     return np.hstack(parts)
 
 

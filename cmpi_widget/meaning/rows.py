@@ -22,6 +22,8 @@ def matched_rows(cloud: Cloud, names: pd.Index | None, count: int, what: str) ->
     Rows are matched by name if both sides have names of one kind, and otherwise by position.
     """
     own = cloud.row_names
+    if own is None and cloud.source and names is not None and names.isin(index_of(cloud)).all():
+        own = index_of(cloud)  # as pandas numbers the rows when it reads the same file
     if own is not None and names is not None and not own.equals(names):
         if not names.isin(own).any() and not (_counts_rows(own) or _counts_rows(names)):
             raise ValueError(

@@ -33,7 +33,7 @@ def add_rows(
         for count in range(1, _TABLED if depth else 0):
             logs[count] = np.log1p(count * factor)
         for j in range(len(own)):
-            value, column = np.float64(own[j]), np.uintp(where[j])
+            value, column = 1.0 * own[j], np.uintp(where[j])
             if depth:
                 count = int(min(abs(value), _TABLED - 1))
                 value = logs[count] if count == value else np.log1p(value * factor)

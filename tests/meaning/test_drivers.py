@@ -135,6 +135,12 @@ def test_a_frame_is_annotated_in_its_own_order():
         result.drivers(0, np.ones((3, 2)))
 
 
+def test_a_file_keeps_its_row_numbers_in_a_sorted_frame(tmp_path):
+    pd.DataFrame(X, columns=["x", "y"]).to_csv(path := tmp_path / "ring.csv", index=False)
+    target = cw.cmpi(path, **QUICK).annotate(pd.read_csv(path).sort_values("y"))
+    assert agreement(target["cmpi_angle_0"], TRUE[target.index]) > 0.99
+
+
 def test_awkward_labels():
     frame = pd.DataFrame(X[:400], columns=["x", "y"])
     labels = pd.DataFrame(
