@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
+from cmpi_widget.figures.tint import label_tint
 from cmpi_widget.widgets.explorer.scene import Column
 from cmpi_widget.widgets.explorer.views.export import contents
 
@@ -42,7 +43,7 @@ def test_the_view_and_the_plane_follow_the_selected_loop(explore, rings):
     panel.choose("c")
     settled(explorer)
     assert model.colour_by == Column("c") and model.tint.title == "c"
-    assert model.tint.colours[rings["c"].argmax()] == "#fde724"  # the top of viridis
+    assert np.array_equal(model.tint.colours, label_tint(rings["c"]).colours)
     panel.choose("ring")
     assert model.colour_by == "ring"
 
