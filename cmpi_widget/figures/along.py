@@ -62,6 +62,7 @@ def drivers_html(record: Record, loops: list[int]) -> str:
 
 
 def short(title: str) -> str:
+    title = "".join(letter if letter.isprintable() else " " for letter in title)
     return title if len(title) <= _LONGEST_TITLE else f"{title[:7]}…{title[8 - _LONGEST_TITLE :]}"
 
 

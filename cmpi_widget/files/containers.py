@@ -189,6 +189,14 @@ def _pick(arrays: dict[str, Any], choices: Choices, nodes: dict[str, Any] | None
         for other, vector in vectors.items()
         if vector.shape[0] == array.shape[0] and other.rpartition("/")[0] == folder
     }
+    names = [
+        vector
+        for other, vector in vectors.items()
+        if vector.dtype.kind in "OSTU" and other.rpartition("/")[0] == folder
+        if vector.shape[0] == cloud.shape[1] != len(cloud)
+    ]
+    if len(names) == 1 and len(set(columns := list(_vector(names[0])))) == len(columns):
+        cloud = replace(cloud, columns=columns)
     if isinstance(arrays[name], SparseRows) and "barcodes" in node:
         genes = _vector(node["features/name" if "features" in node else "gene_names"])
         cloud = replace(cloud, columns=list(genes), row_names=pd.Index(_vector(node["barcodes"])))

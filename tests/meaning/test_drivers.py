@@ -141,6 +141,11 @@ def test_a_file_keeps_its_row_numbers_in_a_sorted_frame(tmp_path):
     assert agreement(target["cmpi_angle_0"], TRUE[target.index]) > 0.99
 
 
+def test_names_beside_a_stored_matrix_name_the_drivers(tmp_path):
+    np.savez(tmp_path / "ring.npz", counts=X, genes=["a", "b"])
+    assert sorted(cw.cmpi(tmp_path / "ring.npz", **QUICK).drivers(0).index) == ["a", "b"]
+
+
 def test_awkward_labels():
     frame = pd.DataFrame(X[:400], columns=["x", "y"])
     labels = pd.DataFrame(
