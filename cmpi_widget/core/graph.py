@@ -13,17 +13,33 @@ from cmpi_widget.homology.matching import affinities
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """A vertex for each matched bar, and an edge for each match of positive affinity."""
+    """A vertex for each matched bar, and an edge for each match of positive affinity.
+
+    Attributes
+    ----------
+    sample, bar : ndarray
+        Each vertex's sample, and its row in that sample's barcode.
+    birth, death : ndarray
+        Its bar.
+    feature : ndarray
+        Its feature's number, or -1.
+    centrality : ndarray
+        Its affinity to the rest of its feature, the paper's d_C(v).
+    edges : ndarray of shape (m, 2)
+        The matched vertices, in order.
+    affinity, image_death : ndarray
+        Each match's affinity, and where its two bars die together in their samples' union.
+    """
 
     sample: np.ndarray
-    bar: np.ndarray  # its row in that sample's barcode
+    bar: np.ndarray
     birth: np.ndarray
     death: np.ndarray
-    feature: np.ndarray  # its feature's number, or -1
-    centrality: np.ndarray  # its affinity to the rest of its feature, the paper's d_C(v)
-    edges: np.ndarray  # (m, 2) vertices, in order
+    feature: np.ndarray
+    centrality: np.ndarray
+    edges: np.ndarray
     affinity: np.ndarray
-    image_death: np.ndarray  # where the two bars die together, in their samples' union
+    image_death: np.ndarray
 
     @property
     def cluster(self) -> np.ndarray:
@@ -64,7 +80,16 @@ class Graph:
         }
 
     def members(self, feature: int) -> np.ndarray:
-        """A feature's vertices, the most central first."""
+        """A feature's vertices, the most central first.
+
+        Parameters
+        ----------
+        feature : int
+
+        Returns
+        -------
+        ndarray of int
+        """
         vertices = np.flatnonzero(self.feature == feature)
         return vertices[np.argsort(-self.centrality[vertices], kind="stable")]
 

@@ -15,7 +15,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Image(Surface):
-    """An image on the birth-persistence plane, which can draw itself."""
+    """An image on the birth-persistence plane, which can draw itself.
+
+    Attributes
+    ----------
+    spots : ndarray of shape (k, 2)
+        Each spot's birth and persistence.
+    weights : ndarray of shape (k,)
+        Its brightness.
+    sigma : float
+        The spots' width.
+    extent : tuple of float
+        The first and last birth, and the lowest and highest persistence.
+    resolution : int
+        Pixels a side.
+    """
 
     degree: int | None = None  # of its features, if that is known
 
@@ -25,7 +39,16 @@ class Image(Surface):
         return replace(super().showing(record), degree=record.degree)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the image with its row sums and colour bar, in `ax` or in a new figure."""
+        """Draw the image with its row sums and colour bar, in `ax` or in a new figure.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+
+        Returns
+        -------
+        Axes
+        """
         return plot_image(self, ax)
 
 

@@ -78,6 +78,7 @@ class Cloud:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of coordinates."""
         return int(self.points.shape[0]), int(math.prod(self.points.shape[1:]))
 
     def __len__(self) -> int:
@@ -90,10 +91,12 @@ class Cloud:
 
     @property
     def is_sparse(self) -> bool:
+        """Whether `points` is a sparse matrix."""
         return getattr(self.points, "format", None) in ("csr", "csc")
 
     @property
     def on_disk(self) -> bool:
+        """Whether rows are read from a file as they are needed."""
         return is_on_disk(self.points)
 
     @property
@@ -122,7 +125,16 @@ class Cloud:
         return np.array(whole.reshape(self.shape), dtype=dtype, copy=copy)
 
     def take(self, rows: Any) -> np.ndarray:
-        """The given rows, in any order and with repeats, as a checked dense float64 array."""
+        """The given rows, in any order and with repeats, as a checked dense float64 array.
+
+        Parameters
+        ----------
+        rows : array-like of int
+
+        Returns
+        -------
+        ndarray of shape (len(rows), columns)
+        """
         if self.is_sparse:
             return self.take_sparse(rows).toarray()
         rows = np.asarray(rows, dtype=np.intp)

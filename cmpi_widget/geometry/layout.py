@@ -15,9 +15,20 @@ _LANDMARKS = 100
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    rows: np.ndarray  # increasing row numbers of X
-    positions: np.ndarray  # (len(rows), 2)
-    labels: Any  # a DataFrame with a row for each, or None
+    """The sampled rows in the plane.
+
+    Attributes
+    ----------
+    rows : ndarray
+        Increasing row numbers of X.
+    positions : ndarray of shape (len(rows), 2)
+    labels : DataFrame or None
+        With a row for each.
+    """
+
+    rows: np.ndarray
+    positions: np.ndarray
+    labels: Any
 
 
 def lay_out(space: Space, rows: np.ndarray) -> Layout:

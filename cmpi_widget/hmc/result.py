@@ -54,8 +54,15 @@ class Chains:
     def modes(self, modes: Any) -> np.ndarray:
         """(chains, draws) mode numbers.
 
-        `modes` is a (k, dimension) array of centres, of which the nearest counts, or a function
-        from (n, dimension) points to n mode numbers.
+        Parameters
+        ----------
+        modes : ndarray of shape (k, dimension), or callable
+            Centres, of which the nearest counts, or a function from (n, dimension) points to n
+            mode numbers.
+
+        Returns
+        -------
+        ndarray of shape (chains, draws)
         """
         from scipy.cluster.vq import vq
 
@@ -68,16 +75,47 @@ class Chains:
         return numbers.reshape(self.acceptance.shape)
 
     def switches(self, modes: Any) -> np.ndarray:
-        """How often each chain changed mode. A stuck chain can accept nearly everything."""
+        """How often each chain changed mode. A stuck chain can accept nearly everything.
+
+        Parameters
+        ----------
+        modes : ndarray or callable
+            As in `modes`.
+
+        Returns
+        -------
+        ndarray of shape (chains,)
+        """
         return np.count_nonzero(np.diff(self.modes(modes)), axis=1)
 
     def mode_weights(self, modes: Any) -> np.ndarray:
-        """The share of all draws in each mode."""
+        """The share of all draws in each mode.
+
+        Parameters
+        ----------
+        modes : ndarray or callable
+            As in `modes`.
+
+        Returns
+        -------
+        ndarray of shape (k,)
+        """
         numbers = self.modes(modes).ravel()
         return np.bincount(numbers, minlength=0 if callable(modes) else len(modes)) / len(numbers)
 
     def to_arviz(self, name: str = "x") -> Any:
-        """The draws as ArviZ data, for effective sample sizes, R-hat and plots."""
+        """The draws as ArviZ data, for effective sample sizes, R-hat and plots.
+
+        Parameters
+        ----------
+        name : str
+            What the sampled variable is called.
+
+        Returns
+        -------
+        arviz.InferenceData
+            From ArviZ 1 on, an xarray DataTree.
+        """
         try:
             import arviz
         except ImportError as error:

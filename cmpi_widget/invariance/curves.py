@@ -62,6 +62,14 @@ class BettiCurves:
 
         The statistic is the largest standardised gap over every t and degree. Give the two sets
         different seeds: shared ones make the test too cautious.
+
+        Parameters
+        ----------
+        other : BettiCurves
+
+        Returns
+        -------
+        float
         """
         from scipy.stats import permutation_test
 
@@ -90,7 +98,19 @@ class BettiCurves:
         return pd.DataFrame(where | values)
 
     def plot(self, ax: Any = None, *, label: str = "") -> Any:
-        """Draw each degree's curve, within two standard errors, on matplotlib axes."""
+        """Draw each degree's curve, within two standard errors, on matplotlib axes.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            By default, pyplot's current axes.
+        label : str
+            For the legend.
+
+        Returns
+        -------
+        Axes
+        """
         if ax is None:
             from matplotlib import pyplot
 

@@ -131,7 +131,16 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         return self._vectors(finish(self._steps(X), progress=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """A name for each pixel, such as "persistence3_birth0"."""
+        """A name for each pixel, such as "persistence3_birth0".
+
+        Parameters
+        ----------
+        input_features : ignored
+
+        Returns
+        -------
+        ndarray of str
+        """
         check_is_fitted(self)
         pixels = np.ndindex(self.resolution_, self.resolution_)
         return np.array([f"persistence{row}_birth{column}" for row, column in pixels], object)

@@ -48,6 +48,7 @@ class Embedding:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """That of `points`."""
         return self.points.shape
 
     @property

@@ -34,14 +34,35 @@ class Shape:
     clusters: np.ndarray
 
     def distance(self, other: "Shape", degree: int = 1) -> ShiftedDistance:
-        """The shift-invariant distance between the two log diagrams of this degree."""
+        """The shift-invariant distance between the two log diagrams of this degree.
+
+        Parameters
+        ----------
+        other : Shape
+        degree : int
+            0 for clusters, 1 for loops.
+
+        Returns
+        -------
+        ShiftedDistance
+        """
         if whole_number("degree", degree, 0) >= min(len(self.barcodes), len(other.barcodes)):
             raise ValueError(f"Bars of degree {degree} need a dimension of {degree + 1} or more.")
         a, b = (log_diagrams(shape.barcodes)[degree] for shape in (self, other))
         return shift_invariant_distance(a, b)
 
     def agreement(self, other: "Shape") -> float:
-        """The adjusted Rand index of the two clusterings: 1 if equal, near 0 by chance."""
+        """The adjusted Rand index of the two clusterings: 1 if equal, near 0 by chance.
+
+        Parameters
+        ----------
+        other : Shape
+            Of the same vertices.
+
+        Returns
+        -------
+        float
+        """
         from sklearn.metrics import adjusted_rand_score
 
         return adjusted_rand_score(self.clusters, other.clusters)

@@ -58,7 +58,17 @@ class Difference:
         return self._test.size
 
     def plot(self, names: tuple[str, str] = ("X", "Y")) -> Figure:
-        """A matplotlib figure of both conditions' bars, and their difference against the null."""
+        """A matplotlib figure of both conditions' bars, and their difference against the null.
+
+        Parameters
+        ----------
+        names : pair of str
+            What to call the two conditions.
+
+        Returns
+        -------
+        Figure
+        """
         from cmpi_widget.figures.inference import plot_permutation
 
         return plot_permutation(self._test, names)

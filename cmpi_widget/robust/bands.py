@@ -31,7 +31,17 @@ class Band:
     widths: tuple[float, ...]
 
     def significant(self, degree: int = 1) -> np.ndarray:
-        """The bars longer than their degree's width, which sampling error cannot have made."""
+        """The bars longer than their degree's width, which sampling error cannot have made.
+
+        Parameters
+        ----------
+        degree : int
+            0 for clusters, 1 for loops, 2 for voids.
+
+        Returns
+        -------
+        ndarray of shape (k, 2)
+        """
         bars = self.grid.barcode(degree)
         return bars[persistence(bars) > self.widths[degree]] if len(bars) else bars
 

@@ -39,6 +39,15 @@ class Grid:
 
         A density is swept downwards, so its births exceed its deaths, and the last component ends
         at 0. Other filters are swept upwards, and it never ends.
+
+        Parameters
+        ----------
+        degree : int
+            0 for clusters, 1 for loops, 2 for voids.
+
+        Returns
+        -------
+        ndarray of shape (k, 2)
         """
         degree = whole_number("degree", degree, least=0)
         return self._barcodes[degree].copy() if degree < self.values.ndim else np.empty((0, 2))

@@ -139,7 +139,12 @@ class Explorer(Dashboard):
         return source.rows.copy() if isinstance(source, PartSource) else None
 
     def open_part(self, rows: Any) -> None:
-        """Analyse only these rows of X, given as to `cw.part`. None opens them all again."""
+        """Analyse only these rows of X, given as to `cw.part`. None opens them all again.
+
+        Parameters
+        ----------
+        rows : mask, row numbers, names, {label: value} or None
+        """
         with DRAWING:
             whole = whole_of(self.model)[0]
             if whole is None or whole.analysis is None:

@@ -72,7 +72,17 @@ class Model(Session):
             runner.cancel()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Block until all background work has ended. False if time ran out."""
+        """Block until all background work has ended. False if time ran out.
+
+        Parameters
+        ----------
+        timeout : float, optional
+            The most seconds to wait for each part of the work.
+
+        Returns
+        -------
+        bool
+        """
         return all(runner.wait(timeout) for runner in (self.runner, self.placing, self.tinting))
 
     @property

@@ -67,7 +67,13 @@ class Session(HasTraits):
     def open(self, data: Any, *, labels: Any = None, embedding: Any = None, **changes: Any) -> None:
         """Start on other data: anything that `cmpi` takes, a result, or a `Source`.
 
-        The other keywords are options of `cmpi` or of `read`.
+        Parameters
+        ----------
+        data : array-like, path, Result or Source
+        labels, embedding : optional
+            As in `explore`.
+        **changes
+            Options of `cmpi` or of `read`.
         """
         source, given = data, None
         if not isinstance(data, Source):
@@ -114,7 +120,13 @@ class Session(HasTraits):
             self._given, self.was_reread = given, changed
 
     def update(self, **changes: Any) -> None:
-        """Change options of `cmpi` and recompute in the background. Bad ones raise at once."""
+        """Change options of `cmpi` and recompute in the background. Bad ones raise at once.
+
+        Parameters
+        ----------
+        **changes
+            Options of `cmpi`.
+        """
         if changes.keys() & {"sample_size", "n_samples", "seed"}:
             changes.setdefault("samples", None)
         with DRAWING:
