@@ -1,39 +1,29 @@
 """How often does cmpi count the loops right under clutter, plain and with each weighting?
 
-    python -m benchmarks.clutter [SHAPES.py] [--rows 2000] [--share 0.45] [--seeds 3]
+    python -m benchmarks.clutter [--rows 2000] [--share 0.45] [--seeds 3]
 
-SHAPES.py defines `SHAPES`, a dict of name -> (true number of loops, draw(n, rng) -> points). It is
-run as Python. Without it, the shapes of `cmpi_widget.datasets` are used.
+The shapes are the standard clouds that have no clutter of their own.
 """
 
 import argparse
-import runpy
 
 import numpy as np
 
 import cmpi_widget as cw
-from cmpi_widget import datasets, robust
+from benchmarks.standard import STANDARD
+from cmpi_widget import robust
 
-OWN_SHAPES = {
-    "circle": (1, lambda n, rng: datasets.circle(n, seed=rng)),
-    "figure eight": (2, lambda n, rng: datasets.figure_eight(n, seed=rng)),
-    "flat torus": (2, lambda n, rng: datasets.flat_torus(n, seed=rng)),
-    "doughnut": (2, lambda n, rng: datasets.doughnut(n, seed=rng)),
-    "sphere": (0, lambda n, rng: datasets.sphere(n, seed=rng)),
-}
 WEIGHTS = {"plain": None, **robust.WEIGHTINGS}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("shapes", nargs="?")
     parser.add_argument("--rows", type=int, default=2000, help="the clutter included")
     parser.add_argument("--share", type=float, default=0.45)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--n-jobs", type=int, default=-1)
     args = parser.parse_args()
-    shapes = runpy.run_path(args.shapes)["SHAPES"] if args.shapes else OWN_SHAPES
-    shapes = {name: shape for name, shape in shapes.items() if "clutter" not in name}
+    shapes = {name: shape for name, shape in STANDARD.items() if "clutter" not in name}
 
     print(f"| Shape | Loops | {' | '.join(WEIGHTS)} |\n|{'---|' * (2 + len(WEIGHTS))}")
     right = dict.fromkeys(WEIGHTS, 0)
