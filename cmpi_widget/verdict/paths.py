@@ -54,8 +54,9 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
         if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS:
             continue
         lag = max(int(loop.on.sum() / max(np.median(visits), 1) / 32), 1)
+        on = np.flatnonzero(loop.on)
         step, short, long = (
-            np.median(_steps(patch, len(rows), n).take(np.flatnonzero(loop.on), mode="clip")) ** 2
+            np.median(_steps(patch, len(rows), n).take(on, mode="clip") / deaths[k]) ** 2
             for n in (1, lag + 1, 4 * lag + 1)
         )
         # Noise adds the same to all three, so their differences are free of it.
@@ -72,7 +73,7 @@ def is_path(space: Space, rows: np.ndarray | None = None) -> bool:
     some = np.linspace(0, len(space if rows is None else rows) - 2, 2 * _BLOCK_ROWS).astype(int)
     pairs = (some, some + 1) if rows is None else (rows[some], rows[some + 1])
     distances = space.between(*pairs)
-    return bool(np.median(distances.diagonal()) ** 2 < c.SLOW * np.median(distances) ** 2)
+    return bool(np.median(distances.diagonal()) < np.sqrt(c.SLOW) * np.median(distances))
 
 
 def _steps(patch: Patch, n: int, lag: int) -> np.ndarray:
