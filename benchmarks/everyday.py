@@ -92,6 +92,12 @@ def walk(n, rng, dim):
     return remembering(n, rng, dim, 1)
 
 
+def varying_rhythm(n, rng):
+    """Thirty laps, each at a radius of its own."""
+    radius = np.interp(np.arange(n), np.linspace(0, n, 30), rng.uniform(1, 3, 30))
+    return blur(radius[:, None] * laps(n, 30), rng, 0.05)
+
+
 def ratings(n, rng, questions, levels=5):
     """Answers on a scale that all follow one trait."""
     opinion = rng.normal(size=(n, 1)) * 0.8 + rng.normal(0, 0.8, (n, questions))
@@ -176,6 +182,7 @@ PATHS = {
     "a lap and a half": (1, lambda n, r: blur(laps(n, 1.5), r, 0.05)),
     "twelve noisy laps": (1, lambda n, r: blur(laps(n, 12), r, 0.1, 5)),
     "months of many years": (1, lambda n, r: blur(laps(n, n / 12), r, 0.04)),
+    "rhythm of varying strength": (1, varying_rhythm),
     "walk on a ring": (1, lambda n, r: blur(ring(n, r, 0.25 * walk(n, r, 1)[:, 0]), r, 0.1)),
     "two circles, in order": (2, lambda n, r: np.r_[laps(n // 2), laps(n // 2) + np.array([2, 0])]),
     "figure eight, in order": (2, lambda n, r: blur(lissajous(n, 1, 2) * [2, 1], r, 0.03)),

@@ -57,7 +57,7 @@ REPEATED = 0.003  # the share of the rows that such a value holds
 # Paths
 MOST_JUMPS = 0.05  # the share of a path's steps that may be longer than the loop's death
 SLOW = 0.6  # a squared step over the squared distance covered in an eighth of a lap, at most
-MANY_VISITS = 4
+MANY_VISITS, MANY_LAPS = 4, 8
 ON_THE_LOOP, ON_ANY_LOOP = 0.8, 0.95  # a path that keeps this much to its loops is no wanderer
 SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 on a random walk
 

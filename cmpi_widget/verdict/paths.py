@@ -51,7 +51,7 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
         pieces = np.append(0, jumps.cumsum())
         path = np.isin(pieces, pieces[loop.on])
         keeps_to_it = loop.on[path].mean() >= c.ON_THE_LOOP or on_any[path].mean() >= c.ON_ANY_LOOP
-        if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS:
+        if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS or _laps(loop) >= c.MANY_LAPS:
             continue
         lag = max(int(loop.on.sum() / max(np.median(visits), 1) / 32), 1)
         on = np.flatnonzero(loop.on)
@@ -99,6 +99,12 @@ def _visits(loop: _Loop) -> np.ndarray:
         away = np.abs((loop.turns[loop.nearest] - turn + 0.5) % 1 - 0.5) >= 0.25
         visits.append(np.count_nonzero(np.diff(here[here | away].astype(int), prepend=0) > 0))
     return np.array(visits)
+
+
+def _laps(loop: _Loop) -> float:
+    """How often the path winds round the loop, however far out. A leap across it is no turn."""
+    turns = (np.diff(loop.turns[loop.nearest]) + 0.5) % 1 - 0.5
+    return abs(turns[np.abs(turns) < 1 / 3].sum())
 
 
 def _shortest_lap(loop: _Loop) -> list[int]:

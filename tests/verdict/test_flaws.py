@@ -33,7 +33,7 @@ def standing(result):
         *((name, ["real"]) for name in (
             "circle with a thin arc", "sixty time points", "circle, in order", "walk on a ring",
             "months of many years", "circle, sorted by a column", "circle, sorted by stage",
-            "72 photographs",
+            "72 photographs", "rhythm of varying strength",
         )),
         ("circle beside a C", ["real", "bridged"]),
         ("circle with a broken bar", ["real", "bridged"]),
