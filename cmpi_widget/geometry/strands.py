@@ -46,7 +46,7 @@ def _both_ways(neighbours: np.ndarray) -> Any:
 
 def _flood(graph: Any, growth: np.ndarray, seed: int) -> np.ndarray:
     """Spread from the seed, always to the most curve-like row, so that a crowd comes last."""
-    frontier, seen, found = [(0.0, seed)], {seed}, []
+    frontier, seen, found = [(0.0, seed)], {seed}, list[int]()
     while frontier and len(found) < _MOST_ROWS:
         found.append(row := heapq.heappop(frontier)[1])
         for other in graph.indices[graph.indptr[row] : graph.indptr[row + 1]].tolist():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from cmpi_widget.files.intake import as_data, metric_for
 from cmpi_widget.formatting import label_text, label_texts, measured_table
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Metric
+from cmpi_widget.geometry.preparation import OWN_PCA, own_pca
 from cmpi_widget.results.result import Result
 from cmpi_widget.workers import Progress, finish
 
@@ -190,7 +191,12 @@ def scan_steps(
     tasks = ((part_of(cloud, rows[name]), options_for(each, rows[name])) for name in large)
     stage = Progress("Analysing the groups", 0, len(large))
     if apart:
-        records = yield from gather(_analysed, tasks, stage, seconds, options, cancel)
+        arrays: list[Any] = []
+        light = ((_portable(own, arrays), asked) for own, asked in tasks)
+        records = yield from gather(_analysed, light, stage, seconds, options, cancel)
+        for record, readers in zip(records, arrays, strict=True):
+            if not isinstance(record, str):
+                record.filtration.cloud.arrays.update(readers)
     else:
         records = []
         for task in tasks:
@@ -209,6 +215,16 @@ def options_for(options: Options, rows: np.ndarray) -> Options:
     """The options for some of the rows, to which no given samples or checkpoint belong."""
     weights = np.asarray(options.weights)[rows] if np.ndim(options.weights) else options.weights
     return replace(options, weights=weights, samples=None, checkpoint=None)
+
+
+def _portable(cloud: Cloud, kept: list[Any]) -> Cloud:
+    """The cloud for a worker. Its `arrays` hold a whole AnnData, so they are `kept`."""
+    kept.append(cloud.arrays)
+    try:
+        components = replace(own_pca(cloud), arrays={})
+    except ValueError:
+        return replace(cloud, arrays={})
+    return replace(cloud, arrays={f"obsm/{OWN_PCA}": partial(replace, components)})
 
 
 def _steps(

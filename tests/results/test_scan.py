@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import AnnData
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
@@ -65,6 +66,15 @@ def test_each_group_is_prepared_on_its_own_rows():
     )
     assert scan.table["betti"].tolist() == [1, 1]
     assert scan.table["prepare"].tolist() == ["standardise"] * 2
+
+
+@pytest.mark.slow
+def test_an_anndata_on_workers_gives_what_it_gives_here():
+    genes = np.random.default_rng(1).normal(size=(810, 12))
+    cells = AnnData(genes, pd.DataFrame({"kind": KIND}).rename(index=str), obsm={"X_pca": X})
+    here, there = (cw.scan(cells, "kind", n_samples=8, n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert here.table.equals(there.table) and here.table["prepare"]["ring"] == "X_pca"
+    assert here["ring"].drivers(0).equals(there["ring"].drivers(0))
 
 
 def test_several_labels_and_missing_values():

@@ -69,10 +69,11 @@ class GroupsPanel(Panel):
     def run(self) -> None:
         """Analyse every group, with the options in the controls."""
         (whole, options), by = whole_of(self._model), self.by.value
-        assert whole is not None
+        assert whole is not None and whole.analysis is not None
+        cloud = whole.analysis.cloud
 
         def job(cancel: Event) -> Iterator[Any]:
-            steps = scan_steps(whole.analysis.cloud, whole.labels[by], options, cancel)
+            steps = scan_steps(cloud, whole.labels[by], options, cancel)
             return whole.guarded("Analysing groups", steps)
 
         self.runner.stream(job, lambda scan, _: self._draw(scan))
