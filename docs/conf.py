@@ -8,7 +8,7 @@ from pathlib import Path
 project = "cmpi_widget"
 release = installed_version(project)
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "docs/reference/*.rst"]
 exclude_patterns = [".*", "build", "js"]
@@ -22,10 +22,7 @@ autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"  # the docstrings give the types, in users' words
 autosummary_generate = False
-napoleon_google_docstring = False
-napoleon_use_ivar = True
-napoleon_use_param = False
-napoleon_use_rtype = False
+numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

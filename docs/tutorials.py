@@ -32,7 +32,9 @@ def rendered(notebook: Path, contents: nbformat.NotebookNode) -> tuple[str, dict
             continue
         parts.append(f"```python\n{cell.source}\n```")
         if printed := "".join(one.text for one in cell.outputs if one.get("name") == "stdout"):
-            lines = (textwrap.fill(line, 84) for line in printed.splitlines())
+            lines = (
+                textwrap.fill(line, 88, break_on_hyphens=False) for line in printed.splitlines()
+            )
             parts.append("\n".join(["```text", *lines, "```"]))
         for picture in filter(None, (one.get("data", {}).get("image/png") for one in cell.outputs)):
             name = f"{page_of(notebook).stem}-{len(pictures) + 1}"
