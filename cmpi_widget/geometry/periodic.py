@@ -162,7 +162,7 @@ def _spans(block: np.ndarray, turn: float) -> np.ndarray:
     # A small table leaves wider gaps, and a grid of angles stops a step short.
     near = min(max(_NEAR, 4 / len(block)), _STRIP)
     gaps = np.array([low - start, start + 1 - high])
-    fits = ((gaps > -_ROUNDING) & (gaps < near)).all(axis=0)
+    fits = np.asarray(((gaps > -_ROUNDING) & (gaps < near)).all(axis=0))
     shares = block[:, fits] / turn - start[fits]
     filled = np.minimum((shares < _STRIP).sum(axis=0), (shares > 1 - _STRIP).sum(axis=0))
     fits[fits] = filled >= max(3, 0.015 * len(block))
