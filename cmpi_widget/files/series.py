@@ -106,6 +106,10 @@ def _candidates(cloud: Cloud) -> list[Any]:
     numbers = [column for column in (*named, *index) if column.dtype.kind in "iuf"]
     # A date without its hour, or a year without its month, cannot tell whether rows are even.
     kept = [times for times in (*found, *numbers) if 2 * times.nunique() > len(times)]
+    # With nothing finer beside them, though, times that repeat are a fault.
+    if len({times.name or "index" for times in (*found, *named)}) == 1:
+        alone = [*found, *(times for times in named if times.dtype.kind in "iuf")]
+        kept += [times for times in alone[:1] if found or str(times.name).lower() in ("t", "time")]
     # Row numbers that are even say nothing for times that are not.
     dates = [times for times in kept if times.dtype.kind not in "iuf"]
     return dates or [times for times in kept if not _counts_rows(times)] or kept[:1]
@@ -163,7 +167,8 @@ def _clock(times: Any) -> Clock:
             f"A time series needs evenly spaced times, but in {where} the step from {times[row]} "
             f"to {times[row + 1]} {fault} ({len(odd):,} of {len(steps):,} steps are uneven). Sort "
             "the rows and fill the gaps, as by series.resample(step).mean().interpolate(); or, to "
-            "take the rows as evenly spaced, give the values alone."
+            "take the rows as evenly spaced, give the values alone. For several series in one "
+            "table, use scan."
         )
     step = abs(values[-1] - values[0]) / max(len(steps), 1)
     if dated:

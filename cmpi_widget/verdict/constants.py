@@ -54,10 +54,14 @@ WITHIN_GROUP = 0.5  # the emptiness of the steps that hold such a group together
 LATTICE_CELL = 2.5  # in spacings of repeated rows: a hole that dies by then lies between values
 REPEATED = 0.003  # the share of the rows that such a value holds
 
+# Networks: so many holes are a mesh, if this many edges more than the degree fill each of them in
+MESH_CELLS, MESH_EDGES = 4, 1.5
+
 # Paths
 MOST_JUMPS = 0.05  # the share of a path's steps that may be longer than the loop's death
 SLOW = 0.6  # a squared step over the squared distance covered in an eighth of a lap, at most
 MANY_VISITS, MANY_LAPS = 4, 8
+SIGNAL_VISITS = 3  # the fewest for a time series' loop that is no steady rhythm
 ON_THE_LOOP, ON_ANY_LOOP = 0.8, 0.95  # a path that keeps this much to its loops is no wanderer
 SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 on a random walk
 

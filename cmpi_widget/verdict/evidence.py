@@ -9,7 +9,7 @@ import numpy as np
 
 from cmpi_widget.core.record import Record
 from cmpi_widget.verdict.closure import Closures
-from cmpi_widget.verdict.constants import DOUBTFUL, REAL
+from cmpi_widget.verdict.constants import DOUBTFUL, MESH_CELLS, MESH_EDGES, REAL
 from cmpi_widget.verdict.paths import excursions
 from cmpi_widget.verdict.pool import pool_of
 from cmpi_widget.verdict.ranking import Ranking, Sampling, sampling_of
@@ -40,6 +40,7 @@ def weigh(record: Record, fine: bool = False) -> Evidence:
     if record.n_features:
         ranking = Ranking(record, sampling)
         order, ranked = ranking.order, scores(ranking, partial(roams, record))
+        order, ranked = _without_mesh(record, order, ranked)
     flaws = flaws_of(record, order[ranked >= DOUBTFUL], fine)
     kept = ~np.isin(order, [*flaws.gaps, *flaws.excursions])
     standing = set(order[ranked >= REAL].tolist())
@@ -49,6 +50,20 @@ def weigh(record: Record, fine: bool = False) -> Evidence:
         flaws.unsure & standing,
     )
     return Evidence(order[kept], ranked[kept], ranked[np.argsort(order)], flaws, sampling)
+
+
+def _without_mesh(
+    record: Record, order: np.ndarray, ranked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Once samples hold all of a lattice, each of its cells recurs. They are its noise."""
+    cloud = record.data("A verdict").cloud
+    if not (cloud.network and record.degree):
+        return order, ranked
+    cells = record.table["death"][order] < (record.degree + MESH_EDGES) * cloud.points.usual_edge
+    if np.count_nonzero(cells & (ranked >= DOUBTFUL)) < MESH_CELLS:
+        return order, ranked
+    last = np.argsort(cells, kind="stable")
+    return order[last], np.where(cells, 0, ranked)[last]
 
 
 def flaws_of(record: Record, features: np.ndarray, fine: bool) -> Flaws:

@@ -17,7 +17,6 @@ from cmpi_widget.verdict import constants as c
 from cmpi_widget.verdict.roaming import cycle_of
 
 _BLOCK_ROWS, _MOST_ROWS = 32, 2000
-_FEWEST_LAPS = 3  # of a time series' loop that is no steady rhythm
 
 
 class Excursion(NamedTuple):
@@ -43,7 +42,7 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
     for k, loop in traced.items():
         jumps, visits = steps > deaths[k], _visits(loop)
         # One pulse, or what removing a trend leaves of it, also runs once round a closed curve.
-        if signal and not signal.periods and np.median(visits) < _FEWEST_LAPS and loop.on.any():
+        if signal and not signal.periods and np.median(visits) < c.SIGNAL_VISITS and loop.on.any():
             found[k], planned[k] = Excursion(rows[_shortest_lap(loop)].tolist(), False), False
             continue
         if not loop.on[:-1].any() or jumps[loop.on[:-1]].mean() > c.MOST_JUMPS:

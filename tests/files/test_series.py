@@ -66,6 +66,8 @@ def test_working_days_and_a_change_of_clocks_are_even():
         (SERIES.iloc[[*range(50), *range(49, 120)]], "does not go forward"),
         (pd.DataFrame({"t": np.arange(120) ** 1.5, "y": VALUES}), "in 't' the step"),
         (SERIES.mask(MONTHS == "1995-01-01"), "missing"),
+        (pd.DataFrame({"time": np.arange(120) % 40 / 2, "y": VALUES}), "does not go forward"),
+        (SERIES.set_axis(MONTHS[:40].repeat(3)), "does not go forward"),
         (VALUES[:9], "at least 16 values"),
         (np.ones(50), "constant"),
         (pdist(np.random.default_rng(0).random((30, 2))), "pdist"),
