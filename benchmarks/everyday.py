@@ -98,6 +98,12 @@ def varying_rhythm(n, rng):
     return blur(radius[:, None] * laps(n, 30), rng, 0.05)
 
 
+def gridded_doughnut(n, rng):
+    side = int(n**0.5)
+    tube, around = np.tile(laps(side), (side, 1)), np.repeat(laps(side), side, axis=0)
+    return blur(np.c_[(2 + tube[:, :1]) * around, tube[:, 1]], rng, 0.01)
+
+
 def ratings(n, rng, questions, levels=5):
     """Answers on a scale that all follow one trait."""
     opinion = rng.normal(size=(n, 1)) * 0.8 + rng.normal(0, 0.8, (n, questions))
@@ -183,6 +189,7 @@ PATHS = {
     "twelve noisy laps": (1, lambda n, r: blur(laps(n, 12), r, 0.1, 5)),
     "months of many years": (1, lambda n, r: blur(laps(n, n / 12), r, 0.04)),
     "rhythm of varying strength": (1, varying_rhythm),
+    "doughnut on a grid": (2, gridded_doughnut),
     "walk on a ring": (1, lambda n, r: blur(ring(n, r, 0.25 * walk(n, r, 1)[:, 0]), r, 0.1)),
     "two circles, in order": (2, lambda n, r: np.r_[laps(n // 2), laps(n // 2) + np.array([2, 0])]),
     "figure eight, in order": (2, lambda n, r: blur(lissajous(n, 1, 2) * [2, 1], r, 0.03)),

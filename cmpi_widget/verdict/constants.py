@@ -46,7 +46,7 @@ THIN_NEIGHBOURS = 8  # a row is always a step from so many neighbours,
 FEWEST_FRIENDS = 3  # unless fewer rows than this count it among theirs: then it is a stray
 # By degree, the emptiness up to which a feature is surely closed, closed, and perhaps closed.
 EMPTINESS = {1: (0.85, 1.0, 1.5), 2: (2.5, 3.0, 3.5)}
-VALLEY_ROWS = 0.04  # a valley's sides lie within twice the radius that holds this share of the rows
+VALLEY_ROWS = 30  # a valley's sides lie within twice the radius of so many rows, or of 4% of all
 DOUBTFUL_VALLEY, VALLEY = 4.0, 5.5  # how many times denser its sides are
 CELLS_PER_EDGE = {1: 3, 2: 1}  # by degree, how many cells an edge of a sample may span
 MANY_GROUPS, NARROW_GAP = 16, 1 / 3  # so many groups, with gaps this share of the death, close
@@ -60,8 +60,9 @@ MESH_CELLS, MESH_EDGES = 4, 1.5
 # Paths
 MOST_JUMPS = 0.05  # the share of a path's steps that may be longer than the loop's death
 SLOW = 0.6  # a squared step over the squared distance covered in an eighth of a lap, at most
-MANY_VISITS, MANY_LAPS = 4, 8
 SIGNAL_VISITS = 3  # the fewest for a time series' loop that is no steady rhythm
+MANY_VISITS = 4
+RETURN = 0.65  # a rhythm brings the path back to within this share of how far it had gone
 ON_THE_LOOP, ON_ANY_LOOP = 0.8, 0.95  # a path that keeps this much to its loops is no wanderer
 SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 on a random walk
 

@@ -1,7 +1,7 @@
 """Excursions: loops that a wandering path makes by crossing itself.
 
-A loop of a path is real if the path goes round it again and again, or does little else, or follows
-it too smoothly for chance. Rows in any other order make no path, and so no excursion.
+A loop of a path is real if the path has a rhythm, or passes it often, or does little else, or
+follows it too smoothly for chance. Rows in any other order make no path.
 """
 
 from __future__ import annotations
@@ -36,6 +36,8 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
     if not is_path(space, rows):
         return {}
     patch, deaths, signal = space.restrict(rows), record.table["death"], space.cloud.signal
+    if _has_rhythm(patch, len(rows)):
+        return {}
     steps, found, planned = _steps(patch, len(rows), 1), {}, {}
     traced = {k: _trace(record, k, rows) for k in features.tolist()}
     on_any = np.any([loop.on for loop in traced.values()], axis=0)
@@ -50,7 +52,7 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
         pieces = np.append(0, jumps.cumsum())
         path = np.isin(pieces, pieces[loop.on])
         keeps_to_it = loop.on[path].mean() >= c.ON_THE_LOOP or on_any[path].mean() >= c.ON_ANY_LOOP
-        if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS or _laps(loop) >= c.MANY_LAPS:
+        if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS:
             continue
         lag = max(int(loop.on.sum() / max(np.median(visits), 1) / 32), 1)
         on = np.flatnonzero(loop.on)
@@ -73,6 +75,15 @@ def is_path(space: Space, rows: np.ndarray | None = None) -> bool:
     pairs = (some, some + 1) if rows is None else (rows[some], rows[some + 1])
     distances = space.between(*pairs)
     return bool(np.median(distances.diagonal()) < np.sqrt(c.SLOW) * np.median(distances))
+
+
+def _has_rhythm(patch: Patch, n: int) -> bool:
+    """Whether the path keeps coming back after one same time. A walk only gets farther away."""
+    lags = np.arange(1, n // c.MANY_VISITS + 2)
+    starts = np.unique(np.linspace(0, n - 1 - lags[-1], 4 * _BLOCK_ROWS).astype(int))
+    distances = np.take_along_axis(patch.between(starts, np.arange(n)), starts[:, None] + lags, 1)
+    away = np.median(distances, axis=0)
+    return bool((away < c.RETURN * np.maximum.accumulate(away)).any())
 
 
 def _steps(patch: Patch, n: int, lag: int) -> np.ndarray:
@@ -98,12 +109,6 @@ def _visits(loop: _Loop) -> np.ndarray:
         away = np.abs((loop.turns[loop.nearest] - turn + 0.5) % 1 - 0.5) >= 0.25
         visits.append(np.count_nonzero(np.diff(here[here | away].astype(int), prepend=0) > 0))
     return np.array(visits)
-
-
-def _laps(loop: _Loop) -> float:
-    """How often the path winds round the loop, however far out. A leap across it is no turn."""
-    turns = (np.diff(loop.turns[loop.nearest]) + 0.5) % 1 - 0.5
-    return abs(turns[np.abs(turns) < 1 / 3].sum())
 
 
 def _shortest_lap(loop: _Loop) -> list[int]:
