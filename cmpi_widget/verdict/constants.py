@@ -62,7 +62,8 @@ MOST_JUMPS = 0.05  # the share of a path's steps that may be longer than the loo
 SLOW = 0.6  # a squared step over the squared distance covered in an eighth of a lap, at most
 SIGNAL_VISITS = 3  # the fewest for a time series' loop that is no steady rhythm
 MANY_VISITS = 4
-RETURN = 0.65  # a rhythm brings the path back to within this share of how far it had gone
+# A rhythm brings the path back so many times, to within this share of how far it had gone.
+FEWEST_BEATS, RETURN = 8, 0.65
 ON_THE_LOOP, ON_ANY_LOOP = 0.8, 0.95  # a path that keeps this much to its loops is no wanderer
 SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 on a random walk
 

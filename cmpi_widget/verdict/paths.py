@@ -79,7 +79,7 @@ def is_path(space: Space, rows: np.ndarray | None = None) -> bool:
 
 def _has_rhythm(patch: Patch, n: int) -> bool:
     """Whether the path keeps coming back after one same time. A walk only gets farther away."""
-    lags = np.arange(1, n // c.MANY_VISITS + 2)
+    lags = np.arange(1, n // c.FEWEST_BEATS + 2)
     starts = np.unique(np.linspace(0, n - 1 - lags[-1], 4 * _BLOCK_ROWS).astype(int))
     distances = np.take_along_axis(patch.between(starts, np.arange(n)), starts[:, None] + lags, 1)
     away = np.median(distances, axis=0)
