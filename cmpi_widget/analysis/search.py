@@ -75,6 +75,8 @@ class Choice:
 
     def beats(self, other: Choice) -> bool:
         """After a clear find, only a clear gain counts: in features, or in a plain look at them."""
+        if other.best.count.set_aside and self.best.count.real <= other.best.standing:
+            return False  # a gap in one view is a gap in all, though a blurrier view hides it
         gain = self.best.count.real - other.best.count.real
         if other.best.found:
             return self.best.found and (gain, self.is_plain) > (0, other.is_plain)

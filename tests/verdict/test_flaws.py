@@ -149,3 +149,8 @@ def test_the_figure_draws_the_gap_of_a_bridged_loop():
     [dashed] = (line for line in cloud.lines if line.get_linestyle() == "--")
     ends = result.layout.rows.searchsorted(result.record.verdict.gaps[0][0])
     np.testing.assert_allclose(dashed.get_xydata(), result.layout.positions[ends])
+
+
+def test_a_blurrier_view_does_not_close_the_gaps_between_groups():
+    X = drawn("six time points", rows=600)
+    assert standing(cw.cmpi(X, n_samples=12, n_jobs=1)) == ["bridged"]
