@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.browser.lab import until
+
 pytestmark = pytest.mark.browser
 
 HOSTILE = "<img src=x onerror=window.attacked=1>"
@@ -21,7 +23,12 @@ def test_a_clicked_strip_gives_its_curve_and_colours_the_cloud(lab):
     first = lab.evaluate(page, "explorer.panels['Along the loop'].seen.columns.names[0]")
 
     heat = page.locator(".cmpi-strips svg image").first
-    heat.click(position={"x": 30, "y": 3})
+
+    def clicked():  # the plot takes its final size a little after it appears
+        heat.click(position={"x": 30, "y": 3})
+        return lab.evaluate(page, "str(explorer.panels['Along the loop'].chosen)") == first
+
+    until(clicked, "the top strip to be chosen")
     page.get_by_text(f"% of {first}.").wait_for()
     page.locator(".cmpi-cloud .cmpi-caption", has_text=f"{first}, log count").wait_for()
     page.get_by_role("button", name="Show the loop's plane").click()
