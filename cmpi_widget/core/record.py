@@ -22,12 +22,13 @@ class Verdict:
     significant: tuple[int, ...] = ()  # feature numbers
     conclusive: bool = False
     advice: str = ""  # what would help, if it is not conclusive
-    remarks: str = ""  # what stands out but does not count, or what could have been missed
+    remarks: str = ""  # what stands out but does not count
     scores: tuple[float, ...] = ()  # by feature; a file of version 1 has none
     # By bridged feature, the edges across empty space that close it, as pairs of rows.
     gaps: dict[int, list[list[int]]] = field(default_factory=dict)
     # By excursion, the first and last row of the stretch of path that makes it.
     excursions: dict[int, list[int]] = field(default_factory=dict)
+    limits: str = ""  # what could have been missed, if nothing stood out
 
     def kinds(self, n_features: int) -> np.ndarray:
         kinds = np.full(n_features, "noise", object)

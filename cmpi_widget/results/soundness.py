@@ -58,7 +58,8 @@ def _check_options(record: Record) -> None:
     sigma, (left, right, low, high) = record.grid or (0, (0, 0, 0, 0))
     require(0 < sigma < math.inf and -math.inf < left < right < math.inf, "the image's grid")
     require(-math.inf < low < high < math.inf and (right - left) / sigma < math.inf, "the extent")
-    words = (*(record.columns or ()), *record.notes, record.verdict.advice, record.verdict.remarks)
+    said = record.verdict.advice, record.verdict.remarks, record.verdict.limits
+    words = (*(record.columns or ()), *record.notes, *said)
     require(all(isinstance(word, str) for word in words), "a text")
 
 

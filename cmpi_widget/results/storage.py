@@ -89,6 +89,7 @@ def _contents(record: Record, places: Places) -> tuple[dict[str, Any], dict[str,
         "conclusive": bool(verdict.conclusive),
         "advice": verdict.advice,
         **{name: getattr(verdict, name) for name in ("remarks", "scores", "gaps", "excursions")},
+        "limits": verdict.limits,
         "sigma": image.sigma,
         "extent": image.extent,
         "kernel_sigma": None,
@@ -167,6 +168,7 @@ def _verdict(header: dict[str, Any]) -> Verdict:
         tuple(header.get("scores", ())),
         {int(k): edges for k, edges in header.get("gaps", {}).items()},
         {int(k): rows for k, rows in header.get("excursions", {}).items()},
+        header.get("limits", ""),
     )
 
 

@@ -3,12 +3,13 @@
 from cmpi_widget.checks import name_list
 from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.preparation import preparation_sentence
-from cmpi_widget.verdict.remarks import FEATURE_NOUNS, limits
+from cmpi_widget.verdict.remarks import FEATURE_NOUNS
 
 
 def answer(record: Record) -> str:
     done = preparation_sentence(record.options)
-    sentences = _count(record), *_rare(record), record.verdict.remarks, limits(record), done
+    limits = "" if record.betti else record.verdict.limits  # a rare loop may have been added
+    sentences = _count(record), *_rare(record), record.verdict.remarks, limits, done
     return " ".join(filter(None, sentences))
 
 

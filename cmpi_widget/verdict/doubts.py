@@ -26,8 +26,7 @@ def advice(record: Record, evidence: Evidence) -> str:
 
 
 def was_searched(record: Record) -> bool:
-    asked = record.options | record.asked
-    return asked["sample_size"] == "auto" and asked["samples"] is None
+    return record.options["sample_size"] == "auto" and record.options["samples"] is None
 
 
 def _close_call(scores: np.ndarray) -> str:
@@ -42,8 +41,8 @@ def _close_call(scores: np.ndarray) -> str:
 def _little_power(record: Record, evidence: Evidence) -> str:
     """Why finding nothing says little, if it does."""
     sampling = evidence.sampling
-    if min(record.sample_size, record.n_rows) > c.REPEATS * sampling.points:
-        return ""  # the rows repeat a few values, and a sample has them all
+    if record.n_rows > c.REPEATS * sampling.points and sampling.overlap > 0.5:
+        return ""  # the rows repeat a few values, and a sample has most of them
     if sampling.points < c.FEWEST_POINTS:
         return f"A sample holds only about {sampling.points:.0f} distinct points."
     if sampling.overlap > c.MOST_OVERLAP:

@@ -11,7 +11,7 @@ from cmpi_widget.verdict.constants import CERTAIN, DOUBTFUL, REAL
 from cmpi_widget.verdict.doubts import advice
 from cmpi_widget.verdict.evidence import Evidence, weigh
 from cmpi_widget.verdict.order import real_first
-from cmpi_widget.verdict.remarks import remarks
+from cmpi_widget.verdict.remarks import limits, remarks
 
 
 class Count(NamedTuple):
@@ -47,5 +47,6 @@ def judged(record: Record) -> Record:
         scores=tuple(evidence.all_scores.tolist()),
         gaps=evidence.flaws.gaps,
         excursions=evidence.flaws.excursions,
+        limits=limits(record, evidence),
     )
     return real_first(record, verdict)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cmpi_widget.core.record import Record
 from cmpi_widget.formatting import number_text
-from cmpi_widget.verdict.constants import LARGEST_PROBE, POINTS_NEEDED
+from cmpi_widget.verdict.constants import LARGEST_PROBE, POINTS_NEEDED, REAL
 from cmpi_widget.verdict.doubts import was_searched
 from cmpi_widget.verdict.evidence import Evidence
 
@@ -20,11 +20,12 @@ def remarks(record: Record, evidence: Evidence) -> str:
     return " ".join(filter(None, sentences))
 
 
-def limits(record: Record) -> str:
+def limits(record: Record, evidence: Evidence) -> str:
     """After a search for loops or voids in which nothing stood out, what it could not have seen."""
-    verdict = record.verdict
-    if record.betti or verdict.gaps or verdict.excursions:
+    if not record.degree or evidence.all_scores.max(initial=0) >= REAL:
         return ""
+    if record.data("A verdict").cloud.signal:  # the windows' units mean nothing to the user
+        return "A rhythm of only a few cycles, or one drowned in noise, could have been missed."
     size = max(record.sample_size, LARGEST_PROBE[record.degree] * was_searched(record))
     needed, noun = POINTS_NEEDED[record.degree], FEATURE_NOUNS[record.degree]
     rows = float(f"{min(max(needed * record.n_rows / size, needed), record.n_rows):.2g}")
