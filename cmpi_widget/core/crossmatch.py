@@ -12,6 +12,7 @@ from cmpi_widget.core import cost
 from cmpi_widget.core.elders import prim_seniority
 from cmpi_widget.core.filtration import Filtration
 from cmpi_widget.core.options import Options
+from cmpi_widget.core.precompile import compile_beside_run
 from cmpi_widget.core.sampled import Sampled
 from cmpi_widget.core.tiles import Tile, match_tile, summarise_samples
 from cmpi_widget.geometry.euclidean import mirrored
@@ -63,6 +64,7 @@ class CrossMatch:
         """Find the bars of the samples that lack them, yielding after each short step."""
         if self.done == self.total:
             return
+        compile_beside_run(self.degree, options.n_jobs)
         patch = self._patch
         if self._table_pays(patch):
             n, threads = len(self.rows), workers.worker_count(options.n_jobs)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cmpi_widget.kernels.bits import float_bits, highest_bit, lowest_bit
-from cmpi_widget.kernels.compiled import kernel, step
+from cmpi_widget.kernels.compiled import inlined, kernel
 from cmpi_widget.kernels.lanes import LANES, at_most, load, repeated
 from cmpi_widget.kernels.stopping import is_raised, stoppable
 
@@ -33,13 +33,13 @@ def has_many_vertices(distances: np.ndarray | Vertices, *_: Any, **__: Any) -> b
     return len(distances.rows if isinstance(distances, Vertices) else distances) > 800
 
 
-@step
+@inlined
 def lasts(birth: float, death: float) -> bool:
     """Whether a bar is longer than rounding error."""
     return death - birth > ROUNDING * death
 
 
-@step
+@inlined
 def length(vertices: Vertices, u: int, v: int) -> float:
     a, b = vertices.rows[u], vertices.rows[v]
     return vertices.matrix[min(a, b), max(a, b)]
@@ -63,7 +63,7 @@ def _collect(
     stop = 0
     for v in range(len(rows)):
         row = np.int64(rows[v])
-        vertex_at[row], stop = v, max(stop, int(row) + 1)
+        vertex_at[row], stop = v, max(stop, row + 1)
         used[row >> 6] |= 1 << (row & 63)
 
     most = len(rows) * (len(rows) - 1) // 2  # pages that stay unused cost no memory
@@ -129,7 +129,7 @@ def _sort(matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, keys: np.ndarr
     return edges
 
 
-@step
+@inlined
 def _settle(
     matrix: np.ndarray, rows: np.ndarray, keys: np.ndarray, exact: np.ndarray, start: int
 ) -> int:
@@ -163,7 +163,7 @@ def edges_among(order: np.ndarray, size: int, rows: np.ndarray) -> np.ndarray:
     return edges[:count]
 
 
-@step
+@inlined
 def shell_sort(major: np.ndarray, minor: np.ndarray, start: int, stop: int) -> None:
     """Sort a range of two arrays by (major, minor): quick on short runs, and quick to compile."""
     gap = stop - start

@@ -10,7 +10,7 @@ import numpy as np
 
 from cmpi_widget.homology.trees import root
 from cmpi_widget.kernels.bits import highest_bit, lowest_bit
-from cmpi_widget.kernels.compiled import inlined, kernel, step
+from cmpi_widget.kernels.compiled import inlined, kernel
 from cmpi_widget.kernels.lanes import (
     BITS,
     LANES,
@@ -28,7 +28,8 @@ _PROBES = 5
 _STRETCH = 1 << 16  # edges between two looks at the flag that stops a sweep
 # Rows of working memory: the link's vertices whose component is not yet known, those that the
 # current search has found, those of them that it has yet to visit, and a list of the probes.
-_LEFT, _FOUND, _WAITING, _PROBED = range(4)
+# They have the type of a vertex, so that steps which take either compile once.
+_LEFT, _FOUND, _WAITING, _PROBED = np.arange(4, dtype=np.uint16)
 
 
 class Sweep(NamedTuple):
@@ -186,7 +187,7 @@ def _is_cut_off(
         vertex = _highest_shared(sets, _WAITING, _WAITING, words)
 
 
-@step
+@inlined
 def _join(parent: np.ndarray, u: int, v: int) -> bool:
     """Merge two vertices' components. False if they were one already."""
     a, b = root(parent, np.int64(u)), root(parent, np.int64(v))

@@ -8,7 +8,7 @@ import numpy as np
 
 from cmpi_widget.homology.edges import Vertices, length
 from cmpi_widget.kernels.bits import float_bits
-from cmpi_widget.kernels.compiled import kernel, step
+from cmpi_widget.kernels.compiled import inlined, kernel
 
 _WIDTH = 21  # bits for a vertex, three to a word; no matrix of more vertices fits in memory
 _FIELD, _LARGEST = 2**_WIDTH - 1, 2**63 - 1
@@ -120,7 +120,7 @@ def mergers(n: int, edges: np.ndarray, members: np.ndarray, ranks: np.ndarray) -
     return found
 
 
-@step
+@inlined
 def root(parent: np.ndarray, vertex: int) -> int:
     while parent[vertex] != vertex:
         parent[vertex] = parent[parent[vertex]]

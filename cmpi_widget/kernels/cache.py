@@ -1,4 +1,4 @@
-"""Where a kernel's machine code is kept. Only this file relies on numba's inner workings.
+"""Where a kernel's machine code is kept. This file relies on numba's inner workings.
 
 numba's own cache misses a change to a callee in another file, and its shared index can name the
 wrong code after two processes have compiled at once. Here a file's name says all that its code
@@ -19,6 +19,8 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
+from cmpi_widget.kernels.ahead import left_to_helper
+
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from cmpi_widget([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -35,6 +37,13 @@ class _Cache(caching.FunctionCache):
         name = f"{source.stem}.{function.__name__}.{sys.implementation.cache_tag}"
         # The sources are read as they are imported: an upgrade may replace them before a call.
         self._cache_file = _Files(Path(self.cache_path), name, _sources_digest(source))
+        self._kernel = f"{function.__module__}.{function.__name__}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        code = super().load_overload(signature, context)
+        if code is None and left_to_helper(self._kernel):
+            code = super().load_overload(signature, context)
+        return code
 
 
 class _Files:

@@ -6,16 +6,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba import extending
 from numba.core import event
 
 from cmpi_widget.kernels.cache import keep_on_disk
+from cmpi_widget.kernels.lean import LeanCompiler
+from cmpi_widget.kernels.lean import intrinsic as intrinsic
 
-_SHARED: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SHARED: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": LeanCompiler,
+}
 
-# numba's annotations omit some options of njit, and count an intrinsic's hidden first argument.
+# numba's annotations omit some options of njit.
 _njit: Any = numba.njit
-intrinsic: Any = extending.intrinsic
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -30,12 +35,15 @@ def step(function: Callable[..., Any]) -> Any:
 
     It is cached inside its callers, and skipping its Python wrapper halves its compile time.
     """
-    return _njit(no_cpython_wrapper=True, **_SHARED)(function)
+    return _njit(no_cpython_wrapper=True, _nrt=True, **_SHARED)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """A step that is copied into its callers, where constant arguments simplify it."""
-    return _njit(no_cpython_wrapper=True, forceinline=True, **_SHARED)(function)
+    """A step that is copied into its callers, where constant arguments simplify it.
+
+    It counts no references, which is much less to compile, and so cannot make an array.
+    """
+    return _njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_SHARED)(function)
 
 
 NOTICE = "compiling kernels; this happens once"

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from cmpi_widget.kernels.compiled import inlined, intrinsic
+from cmpi_widget.kernels.compiled import intrinsic, step
 
 LANES = 8
 BITS = 64 * LANES  # in a block of words
@@ -98,7 +98,7 @@ def only_bit(typing: Any, position: Any) -> Any:
     return Lanes(types.int64)(types.int64), emit
 
 
-@inlined
+@step
 def aligned(rows: int, words: int) -> np.ndarray:
     """An empty matrix whose blocks of words each lie in one cache line."""
     room = np.empty(rows * words + LANES, np.int64)

@@ -58,6 +58,7 @@ def stoppable(function: Callable[..., Any]) -> Any:
             raise _Stopped
         return result
 
+    vars(call).update(compile=compiled.compile, overloads=compiled.overloads)
     return call
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cmpi_widget.homology.links import BIRTH, Sweep
-from cmpi_widget.kernels.compiled import inlined, kernel
+from cmpi_widget.kernels.compiled import inlined, kernel, step
 from cmpi_widget.kernels.lanes import LANES, aligned, load, only_bit, repeated, store
 
 MOST_ENTRIES = 2**36  # loops times chains
@@ -101,7 +101,7 @@ def _trace(
         terms[np.uint64(in_forks + i)] = number[_cell(chain_edges[i, 0], chain_edges[i, 1])]
 
     queue = np.empty((m + 1, 3), np.uint32)  # an edge and its two sides
-    queued = done = 0
+    queued = done = np.int64(0)
     for term in terms:
         queued = _enqueue(queue, queued, slot, term)
     while done < queued:
@@ -114,7 +114,7 @@ def _trace(
 
     slots = loops + 1
     for e in range(m):
-        needed = int(slot[e] == _QUEUED)
+        needed = np.int64(slot[e] == _QUEUED)
         slot[e] ^= (_QUEUED ^ slots) & -needed
         slots += needed
     sides = np.empty((slots, 2), np.uint32)
@@ -128,13 +128,13 @@ def _trace(
 
 @inlined
 def _enqueue(queue: np.ndarray, queued: int, slot: np.ndarray, e: int) -> int:
-    new = int(slot[e] == _UNSEEN)
+    new = np.int64(slot[e] == _UNSEEN)
     queue[np.uint64(queued), 0] = e
     slot[e] -= new
     return queued + new
 
 
-@inlined
+@step
 def empty_slots(network: Network) -> np.ndarray:
     held = aligned(len(network.sides), np.int64(LANES))
     for slot in range(len(held)):

@@ -1,11 +1,11 @@
 """Closing a birth edge into a loop with a path of older edges."""
 
-import heapq
 from collections import defaultdict
 
 import numpy as np
 
-from cmpi_widget.kernels.compiled import step
+from cmpi_widget.kernels.bits import float_bits
+from cmpi_widget.kernels.compiled import inlined, step
 from cmpi_widget.kernels.stopping import is_raised, stoppable
 
 _WINDINGS = 3
@@ -111,7 +111,7 @@ def short_cycles(
     return starts, found[:count]
 
 
-@step
+@inlined
 def _digest(words: np.ndarray, holes: np.ndarray) -> int:
     """A linear hash of a winding. A collision only costs a correction afterwards."""
     digest = 0
@@ -130,24 +130,30 @@ def _loop(
     holes: np.ndarray,
     wound: np.ndarray,
     birth: int,
-) -> list[int]:
+) -> np.ndarray:
     """The birth edge and the cheapest path of older edges that undoes `wound`, else the cheapest.
 
     This is Dijkstra's search over (vertex, winding), with a few windings kept for each vertex.
     """
     n = len(first) - 2
     kept = np.zeros(n, np.int64)
-    digests, came = np.empty(n * _WINDINGS, np.int64), np.empty((n * _WINDINGS, 2), np.int64)
+    digests, came = np.empty(n * _WINDINGS, np.int64), np.empty(n * _WINDINGS, np.int64)
+    most = _WINDINGS * len(arcs) + 1  # pages that stay unused cost no memory
+    # An offer is the bits of its cost, a vertex, a digest, the state before it and an edge.
+    offers, costs, heap = np.empty((most, 5), np.int64), np.empty(most), np.empty(most, np.int64)
     goal = np.int64(edges[birth, 1])
     digest = _digest(wound, holes) ^ _digest(windings[birth], holes)
-    heap = [(0.0, np.int64(edges[birth, 0]), digest, np.int64(-1), birth)]
-    best = goal * _WINDINGS
-    while heap:
-        cost, v, digest, before, edge = heapq.heappop(heap)
+    costs[0], heap[0], offers[0, 0], offers[0, 1] = 0.0, 0, 0, edges[birth, 0]
+    offers[0, 2], offers[0, 3], offers[0, 4] = digest, -1, birth
+    best, made, waiting = goal * _WINDINGS, np.int64(1), np.int64(1)
+    while waiting:
+        offer, waiting = heap[0], waiting - 1
+        _settle(offers, heap, waiting, np.int64(0), heap[waiting])
+        v, digest = offers[offer, 1], offers[offer, 2]
         if _is_new(digests, kept, v, digest):
             state = v * _WINDINGS + kept[v]
             kept[v] += 1
-            digests[state], came[state, 0], came[state, 1] = digest, before, edge
+            digests[state], came[state] = digest, offer
             if v == goal and digest == 0:
                 best = state
                 break
@@ -159,16 +165,39 @@ def _loop(
                 onward = digest ^ _digest(windings[e], holes)
                 if _is_new(digests, kept, w, onward):
                     # Squares prefer a few more steps through the data to a chord across the hole.
-                    further = cost + (lengths[e] / lengths[birth]) ** 2 + 0.1
-                    heapq.heappush(heap, (further, w, onward, state, e))
-    loop = [came[best, 1]]
-    while came[best, 0] >= 0:
-        best = came[best, 0]
-        loop.append(came[best, 1])
-    return loop
+                    share = lengths[e] / lengths[birth]
+                    costs[made] = costs[offer] + share * share + 0.1
+                    offers[made, 0], offers[made, 1] = float_bits(costs[made]), w
+                    offers[made, 2], offers[made, 3], offers[made, 4] = onward, state, e
+                    _settle(offers, heap, waiting + 1, waiting, made)
+                    made, waiting = made + 1, waiting + 1
+    loop, count = np.empty(len(came), np.int64), 0
+    while best >= 0:
+        loop[count], best, count = offers[came[best], 4], offers[came[best], 3], count + 1
+    return loop[:count]
 
 
-@step
+@inlined
+def _settle(rows: np.ndarray, heap: np.ndarray, size: int, gap: int, row: int) -> None:
+    """Put a row's number into a binary heap that has a gap. `heapq` is slow to compile."""
+    while 2 * gap + 1 < size:
+        child = 2 * gap + 1
+        child += child + 1 < size and _precedes(rows, heap[child + 1], heap[child])
+        heap[gap], gap = heap[child], child
+    while gap and _precedes(rows, row, heap[(gap - 1) >> 1]):
+        heap[gap], gap = heap[(gap - 1) >> 1], (gap - 1) >> 1
+    heap[gap] = row
+
+
+@inlined
+def _precedes(rows: np.ndarray, a: int, b: int) -> bool:
+    k = 0
+    while k + 1 < rows.shape[1] and rows[a, k] == rows[b, k]:
+        k += 1
+    return rows[a, k] < rows[b, k]
+
+
+@inlined
 def _is_new(digests: np.ndarray, kept: np.ndarray, v: int, digest: int) -> bool:
     for k in range(kept[v]):
         if digests[v * _WINDINGS + k] == digest:

@@ -28,7 +28,7 @@ def _evaluate(
         _add(held, additions[i, 0], additions[i, 1])
 
 
-@inlined
+@step
 def _with_room(additions: np.ndarray, count: int) -> np.ndarray:
     larger = np.empty((2 * count + 8 * BITS, 2), np.uint32)
     for i in range(count):
@@ -56,13 +56,13 @@ def pair_off(
     partner[:] = -1
     count, paired = len(earlier), 0
     additions = _with_room(earlier, count)  # rows of (target loop, source loop)
-    single, busy = np.ones(loops, np.bool_), np.empty(loops + 1, np.uint32)
+    taken, busy = np.zeros(loops, np.bool_), np.empty(loops + 1, np.uint32)
     for base in range(0, chains, BITS):
         _evaluate(network, held, loops, first + base, first + chains, additions[:count])
         active = 0
         for loop in order:
             busy[np.uint64(active)] = loop
-            active += single[loop] & (occupied(load(held, loop, 0)) != 0) & (reach[loop] > base)
+            active += ~taken[loop] & (occupied(load(held, loop, 0)) != 0) & (reach[loop] > base)
         done = 0
         while done < active:
             if count + BITS > len(additions):
@@ -77,10 +77,10 @@ def pair_off(
                         break
                     other = partner[np.uint64(pivot)]
                     if other < 0:
-                        partner[np.uint64(pivot)], single[loop] = loop, False
+                        partner[np.uint64(pivot)], taken[loop] = loop, True
                         paired += 1
                         break
-                    _add(held, loop, np.uint64(other))
+                    _add(held, loop, np.uint32(other))
                     additions[np.uint64(count), 0], additions[np.uint64(count), 1] = loop, other
                     count, mask = count + 1, occupied(load(held, loop, 0))
         if paired == loops or is_raised(stop):
