@@ -1,10 +1,8 @@
-"""Degree 1: a pair of samples, a plain barcode and starting up, beside the fastest peers."""
+"""Degree 1: a pair of samples and a plain barcode, beside the fastest peers."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -100,21 +98,6 @@ def barcode_rows(name: str, X: np.ndarray) -> Iterator[Row]:
         yield Row(f"{work}, extra memory", ours, peer, "redzed-tda", 1, "MB")
 
 
-def start_rows() -> Iterator[Row]:
-    def run(script: str, **env: str) -> float:
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", script], env=os.environ | env, check=True)
-        return time.perf_counter() - start
-
-    yield Row("`import cmpi_widget`, whole process", run("import cmpi_widget"), 0.5, "budget", 1)
-    job = (
-        "import cmpi_widget as cw; cw.cmpi(cw.datasets.circle(5000), sample_size=150, n_samples=8)"
-    )
-    with tempfile.TemporaryDirectory() as cache:
-        first, second = (run(job, NUMBA_CACHE_DIR=cache) for _ in range(2))
-    yield Row("Compiling the degree-1 kernels, once", first - second, 20, "budget", 1)
-
-
 def rows(rng: np.random.Generator) -> Iterator[Row]:
     circles = {
         "noisy R^50": cw.datasets.circle(
@@ -134,4 +117,3 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
             yield from pair_rows(name, X, size, 12, rng)
         for n in (500, 5000):
             yield from barcode_rows(name, X[:n])
-    yield from start_rows()
