@@ -30,7 +30,7 @@ _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serv
 
 class _Team:
     def __init__(self) -> None:
-        self.expected: tuple[Iterable[Share], Callable[[], int]] | None = None
+        self.expected: tuple[Iterable[Share], Callable[[], int]] = (), int
         self.waiting: deque[Share] = deque()
         self.taken: dict[str, threading.Event | None] = {}  # with a helper's sign that it is done
         self.helpers: list[subprocess.Popen] = []
@@ -41,7 +41,7 @@ _team = _Team()
 
 
 def expect(shares: Iterable[Share], spare_cores: Callable[[], int]) -> None:
-    """Start helpers on these once a kernel is not found in the cache. Until then it is free."""
+    """Start helpers on these once one of them is not found in the cache. Until then it is free."""
     _team.expected = shares, spare_cores
 
 
@@ -75,9 +75,10 @@ def left_to_helper(kernel: str) -> bool:
     """Note that a kernel is not in the cache. If a helper has it, wait for that, and say so."""
     _team.has_compiled = True
     done = _team.taken.setdefault(kernel, None)
-    expected, _team.expected = _team.expected, None
-    if expected is not None:
-        start(expected[0], expected[1]())
+    shares, spare_cores = _team.expected
+    if any(kernel in share for share in shares):
+        _team.expected = (), spare_cores
+        start(shares, spare_cores())
     return done is not None and any(done.wait(_POLL_SECONDS) for _ in range(_PATIENCE_POLLS))
 
 
