@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import cmpi_widget as cw
 from cmpi_widget.core.options import OPTIONS
+from cmpi_widget.core.precompile import compile_for_others
 from cmpi_widget.files.choices import READ_OPTIONS, SeveralArrays
 from cmpi_widget.files.writing import replacing, write_whole
 from cmpi_widget.results.labels import named_labels
@@ -311,6 +312,7 @@ def _lab(path: Path | None, arguments: list[str]) -> None:
             arguments = [str(path), *arguments]
         else:
             request = {"cmpiFile": str(path.absolute()), "cmpiLaunch": os.urandom(8).hex()}
+    compile_for_others()
     from jupyterlab.labapp import LabApp
 
     server = LabApp.initialize_server(arguments)

@@ -11,6 +11,7 @@ from traitlets import Dict, HasTraits, Instance, observe
 
 from cmpi_widget.core.cost import estimate
 from cmpi_widget.core.options import Options
+from cmpi_widget.core.precompile import compile_the_rest
 from cmpi_widget.figures.style import featured
 from cmpi_widget.files.choices import READ_OPTIONS
 from cmpi_widget.files.series import is_series
@@ -260,6 +261,8 @@ class Session(HasTraits):
                 self.cost = self.cost if cancel.is_set() else cost
             yield Progress("Preparing the distances")
             for step in source.guarded("A run", result_steps(source.analysis, options, cancel)):
+                if step.finished:
+                    compile_the_rest(options.n_jobs)
                 yield replace(step, result=partial(_ready_to_draw, step.result))
 
     def _adopt(self, source: Source) -> None:
