@@ -17,7 +17,7 @@ def digest(arrays: Iterable[np.ndarray]) -> str:
         found.update(f"{array.shape}{array.dtype}".encode())
         step = max(1, _BLOCK_VALUES * len(array) // max(array.size, 1))
         for start in range(0, len(array), step):
-            found.update(np.ascontiguousarray(array[start : start + step]).view(np.uint8))
+            found.update(np.ascontiguousarray(array[start : start + step]).view(np.uint8).data)
     return found.hexdigest()
 
 

@@ -274,7 +274,7 @@ def _whitening(cloud: Cloud, metric: Metric) -> Callable[[np.ndarray], np.ndarra
 
 
 def _whitened(
-    mean: np.ndarray, spread: np.ndarray, axes: np.ndarray | None, points: np.ndarray
+    mean: Any, spread: np.ndarray, axes: np.ndarray | None, points: np.ndarray
 ) -> np.ndarray:
     scaled = (points - mean) / spread
     # Unlike BLAS, einsum gives a row the same value in every block.

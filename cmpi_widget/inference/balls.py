@@ -69,7 +69,7 @@ def death_simplex(values: np.ndarray, death: float, degree: int) -> np.ndarray:
     np.fill_diagonal(gaps, np.inf)
     simplex = list(np.unravel_index(gaps.argmin(), gaps.shape))
     for _ in range(degree):
-        joined = (values[simplex] <= death).all(axis=0)
+        joined = values[simplex].max(axis=0) <= death
         joined[simplex] = False
         simplex.append(np.where(joined, values[simplex].min(axis=0), -1).argmax())
     return np.array(simplex)

@@ -1,6 +1,7 @@
 """What other rows from the same source might have shown: intervals, and chance distances."""
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from itertools import combinations
 from threading import Event
 from typing import Any
@@ -66,7 +67,7 @@ def interval_steps(
             for k, theirs in same.items():
                 found[number, k] = [other.table[name][theirs] for name in QUANTITIES]
 
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, values in zip(QUANTITIES, found.transpose(2, 1, 0), strict=True):
         estimates = record.table[name][features]
         ends = [_interval(*pair, level) for pair in zip(estimates, values, strict=True)]
@@ -99,5 +100,6 @@ def chance_distance(rerun: Rerun, image: Surface) -> Generator[Progress, None, f
     for number in range(_IMAGES):
         stage = Progress("Resampling the rows", number, _IMAGES)
         other = yield from quietly(replicate(rerun, None, size, count, block, number), stage)
-        images.append(Surface(*other.spots(), image.sigma, image.extent, image.resolution).values)
+        spots, weights = other.spots()
+        images.append(replace(image, spots=spots, weights=weights).values)
     return float(np.mean([np.abs(a - b).sum() for a, b in combinations(images, 2)]))

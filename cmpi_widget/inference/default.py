@@ -8,14 +8,14 @@ from cmpi_widget.core.record import Outcome, Record
 from cmpi_widget.inference.holdout import Split, hold_out
 from cmpi_widget.inference.order import block_rows
 from cmpi_widget.inference.rerun import Rerun, leading, pools
-from cmpi_widget.inference.wording import p_text
+from cmpi_widget.inference.wording import LEVEL, p_text
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.workers import Progress
 
 # The plain view gets half of the error rate. The others, prepared, projected or evenly sampled,
 # share the rest.
 _PLAIN_VIEW, _OTHER_VIEWS = 2, 22
-_FEWEST_BLOCKS = 6
+_AMPLE_BLOCKS = 20
 _FILLED = (
     "the place between two clusters is at least as dense as the thinner of them",
     "the hole of each loop is at least as dense as the thinnest place round it",
@@ -30,10 +30,8 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
     p_values, tallies = dict.fromkeys(features.tolist(), 1.0), {}
     for pool in pools(record, features[np.isin(kinds[features], ("real", "noise"))]):
         split = Split.of(len(space) if pool.rows is None else pool.rows, block, rng)
-        if block > 1 and len(split.blocks) < _FEWEST_BLOCKS:
-            if "real" in kinds[pool.features]:
-                raise ValueError(_too_few_blocks(len(space), block))
-        elif len(split.naming) > 1:
+        few = block > 1 and len(split.blocks) < _AMPLE_BLOCKS
+        if len(split.naming) > 1:
             found = yield from hold_out(
                 rerun, pool.features, split, pool.size, int(rng.integers(2**31))
             )
@@ -41,6 +39,9 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
             searches = _searches(record) * (1 if pool.rows is None else len(space))
             for k, (tally, looks) in found.items():
                 p_values[k], tallies[k] = min(1.0, searches * looks * tally.p_value), list(tally)
+        real = [p_values[k] for k in pool.features.tolist() if kinds[k] == "real"]
+        if few and min(real, default=0) > LEVEL:  # that would say more of the blocks than the loop
+            raise ValueError(_too_few_blocks(len(space), block))
     return Outcome(_statement(record, p_values, block), p_values, tallies=tallies)
 
 
@@ -57,10 +58,10 @@ def _searches(record: Record) -> int:
 
 def _too_few_blocks(n_rows: int, block: int) -> str:
     return (
-        f"No p-value can be trusted here. The rows follow each other as in a recording, and stay "
+        f"No p-value can be given here. The rows follow each other as in a recording, and stay "
         f"alike for about {block // 2:,} of the {n_rows:,} rows, so they hold too few independent "
-        'visits. If their order means nothing, as in a sorted table, use order="none". For a '
-        'recording, record more turns, or see null="shift" and null="surrogate".'
+        "visits. If their order means nothing, as in a table sorted by a column or by "
+        'batch, use order="none". For a recording, record more turns, or see null="shift" and null="surrogate".'
     )
 
 

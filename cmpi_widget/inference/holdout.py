@@ -106,7 +106,8 @@ def _placements(
     rows: np.ndarray,
     points: np.ndarray,
 ) -> list[Balls]:
-    graph, found = named.graph, []
+    graph = named.graph
+    found: list[Balls] = []
     for vertex in members:
         i = graph.sample[vertex]
         own = coordinates[rows.searchsorted(np.unique(named.samples[i]))]

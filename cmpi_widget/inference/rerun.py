@@ -83,7 +83,7 @@ class Rerun:
 
 def leading(record: Record) -> np.ndarray:
     """The features that stand out, and a few runners-up."""
-    standing = np.count_nonzero(record.verdict.kinds(record.n_features) != "noise")
+    standing = int(np.sum(record.verdict.kinds(record.n_features) != "noise"))
     last = max([standing, *(k + 1 for k in record.verdict.significant)])
     return np.arange(min(last + _RUNNERS_UP, record.n_features))
 

@@ -3,7 +3,7 @@
 import math
 
 _LEAST = 1e-10  # no model of real data is trusted further
-_LEVEL = 0.05
+LEVEL = 0.05
 
 
 def p_equals(p: float) -> str:
@@ -16,6 +16,6 @@ def p_equals(p: float) -> str:
 
 def p_text(p_values: dict[int, float]) -> str:
     """For "there is any", and for each feature that is significant if there are several."""
-    small = [f"feature {k}, {p_equals(p)}" for k, p in p_values.items() if p <= _LEVEL]
+    small = [f"feature {k}, {p_equals(p)}" for k, p in p_values.items() if p <= LEVEL]
     overall = p_equals(min(p_values.values(), default=1))
     return f"{overall} ({'; '.join(small)})" if len(small) > 1 else overall

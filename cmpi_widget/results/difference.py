@@ -195,7 +195,7 @@ def _given_units(units: Any, clouds: list[Cloud]) -> list[np.ndarray]:
                     "with cw.read(X, labels=...)."
                 )
         units = [cloud.labels[units] for cloud in clouds if cloud.labels is not None]
-    elif np.iterable(units) and len(units) == sum(sizes):
+    elif hasattr(units, "__len__") and len(units) == sum(sizes):
         units = np.split(np.asarray(units, object), sizes[:1])
     if not np.iterable(units) or [np.shape(own) for own in units] != [(size,) for size in sizes]:
         raise ValueError(

@@ -300,7 +300,7 @@ class Result(Face[Record]):
     @property
     def significance(self) -> Significance | None:
         """What `test` last gave, also in a result from a file."""
-        return self.record.test and Significance(self.record.test)
+        return None if self.record.test is None else Significance(self.record.test)
 
     def intervals(
         self,
