@@ -80,7 +80,10 @@ class Choice:
         gain = self.best.count.real - other.best.count.real
         if other.best.found:
             return self.best.found and (gain, self.is_plain) > (0, other.is_plain)
-        return gain > 0 or (gain == 0 and self.best.found)
+        # Of two unclear finds, a slow one must at least be the stronger.
+        ours, theirs = self.best.count.weakest, other.best.count.weakest
+        sooner = self.size <= _ALWAYS[self.run.options.degree] < other.size and ours > theirs
+        return gain > 0 or (gain == 0 and (self.best.found or sooner))
 
 
 class _Search:

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 import cmpi_widget as cw
 from benchmarks.shapes import BY_DEGREE, LOOPS
+from cmpi_widget.analysis.run import Run
 from cmpi_widget.files.intake import as_space
 from cmpi_widget.geometry.spikes import directions_above_noise
 
@@ -66,6 +67,19 @@ def test_even_samples_are_tried_when_uniform_ones_cannot_tell():
     result = cw.cmpi(X, n_samples=8)
     assert result.betti == 1
     assert 'sampling="even"' in result.notes[-1]
+
+
+def test_a_blank_search_ends_its_large_probes_early(monkeypatch):
+    made, on_samples = [], Run.on_samples
+
+    def counted(run, samples):
+        made.append((run.options.sampling, len(samples[0]), len(samples)))
+        return on_samples(run, samples)
+
+    monkeypatch.setattr(Run, "on_samples", counted)
+    assert cw.cmpi(np.random.default_rng(0).normal(size=(3000, 40)), n_samples=8).betti == 0
+    assert max(count for _, size, count in made if size >= 320) == 5
+    assert ("auto", 640, 5) in made and all(sampling != "even" for sampling, _, _ in made)
 
 
 def test_a_shape_under_noise_in_many_columns_is_projected(tmp_path):
