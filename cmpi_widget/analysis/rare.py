@@ -20,13 +20,15 @@ from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.projection import row_entries
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.verdict.evidence import weigh
-from cmpi_widget.verdict.judge import Count, judged
+from cmpi_widget.verdict.judge import judged
 from cmpi_widget.verdict.order import real_first
 from cmpi_widget.workers import Progress, quietly
 
 _FEWEST_ROWS, _MOST_ENTRIES = 5000, 1 << 27
 _SAMPLE_SIZE, _PROBE_SAMPLES = 80, 12
 _MOST_PARTS = 8
+# The luckiest of a big cloud's many chance holes scores up to 8, and lies among few rows.
+_LEAST_SCORE, _FEWEST_IN_PART = 9, 70
 
 
 def with_rare_loops(run: Run, record: Record) -> Generator[Progress, None, Record]:
@@ -37,7 +39,9 @@ def with_rare_loops(run: Run, record: Record) -> Generator[Progress, None, Recor
     for part in parts_of(run.filtration.space, run.options.seed):
         run.stop_if_cancelled()
         yield Progress("Looking for rare loops")
-        if part is None or not (found := (yield from _loops_in(run, part, record))):
+        if part is None or len(part.rows) < _FEWEST_IN_PART:
+            continue
+        if not (found := (yield from _loops_in(run, part, record))):
             continue
         if (parts := parts + 1) > _MOST_PARTS:
             advice = "There are more rare loops than were counted. Use cw.scan on groups of rows."
@@ -86,12 +90,12 @@ def _loops_in(
 
     probe = yield from matched(_PROBE_SAMPLES)
     evidence = weigh(probe)
-    count = Count.of(evidence)
-    real = evidence.features[: count.real]
-    if not count.clear or not any(_is_new(space, part, probe, k, known) for k in real):
+    real = evidence.features[evidence.scores >= _LEAST_SCORE]
+    if evidence.flaws.unsure or not any(_is_new(space, part, probe, k, known) for k in real):
         return None
     final = judged((yield from matched(options.n_samples)))
-    new = [k for k in final.verdict.significant if _is_new(space, part, final, k, known)]
+    strongest = sorted(final.verdict.significant, key=lambda k: -final.verdict.scores[k])
+    new = [k for k in strongest[: len(real)] if _is_new(space, part, final, k, known)]
     return (replace(final, samples=[part.rows[own] for own in final.samples]), new) if new else None
 
 

@@ -54,6 +54,12 @@ def test_no_loop_is_made_up(name):
     assert not cw.cmpi(NO_LOOPS[name](20_000, np.random.default_rng(0)), **QUICK).record.rare
 
 
+def test_the_luckiest_chance_hole_is_no_loop():
+    X = NO_LOOPS["crowd, 2 columns"](100_000, np.random.default_rng(103))
+    assert any(parts_of(as_space(X), 103))
+    assert not cw.cmpi(X, **QUICK, seed=103).record.rare
+
+
 def test_at_most_half_of_the_rows_are_read():
     space, read = as_space(hidden()), set()
     take = space.coordinates
