@@ -41,6 +41,7 @@ def test_damage_anywhere_costs_only_time(tmp_path, computed):
 
 def test_one_file_serves_every_size_of_a_sweep(tmp_path, computed):
     options = {"sizes": [25, 50], "n_samples": 6, "n_jobs": 1, "checkpoint": tmp_path / "run"}
+    options |= {"sampling": "uniform", "prepare": None}  # the probes that choose these are not kept
     first = cw.select_sample_size(X, stop=False, **options)
     computed.clear()
     assert cw.select_sample_size(X, stop=False, **options).table.equals(first.table)
