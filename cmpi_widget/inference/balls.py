@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import bdtrc
 
 _RADII = (0.45, 0.6, 0.75, 0.9)  # of the hole's own
+_THIN = 0.2
 _SHIFTS, _FARTHEST_SHIFT = 3, 0.8
 _MOST_BALLS, _SHEET_PLACES = 4000, 50
 _GAP = 1 / 5  # of a ball's radius
@@ -21,7 +22,7 @@ _GAP = 1 / 5  # of a ball's radius
 
 class Balls(NamedTuple):
     round: np.ndarray  # (m, k) centres on the feature
-    hole: np.ndarray  # (k,)
+    hole: np.ndarray  # (k,), on the first k axes
     radius: float
     edges: np.ndarray  # (e, 2) neighbouring centres
 
@@ -39,6 +40,7 @@ class Tally(NamedTuple):
 
 def tally(balls: Balls, points: np.ndarray, blocks: np.ndarray) -> Tally:
     """The least convincing of the balls against the hole. `blocks` are where each block starts."""
+    points = points[:, : len(balls.hole)]
     within = cdist(np.vstack([balls.hole, balls.round]), points, "sqeuclidean") <= balls.radius**2
     counts = (
         np.add.reduceat(within, blocks, axis=1, dtype=np.int32)
@@ -52,6 +54,7 @@ def tally(balls: Balls, points: np.ndarray, blocks: np.ndarray) -> Tally:
 
 def crosses_gap(balls: Balls, points: np.ndarray) -> bool:
     """Whether the rows nearest two neighbouring balls have empty space between them."""
+    points = points[:, : len(balls.hole)]
     nearest = cdist(balls.round, points, "sqeuclidean").argmin(axis=1)
     ends = points[np.unique(np.sort(nearest[balls.edges], axis=1), axis=0)]
     long = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) > 2 * _GAP * balls.radius
@@ -88,8 +91,14 @@ def placements(
 
     `outline` is its cycle as (m, degree + 1, k) coordinates or, in degree 0, its two groups.
     """
-    centre = corners.mean(axis=0)
-    size = float(np.linalg.norm(corners - centre, axis=1).mean())
+    # Axes that are thin beside the hole cannot fill it, and their noise would empty the balls.
+    wide = np.flatnonzero(points.std(axis=0) >= _THIN * _size(corners))
+    axes = max(len(corners), wide.max(initial=0) + 1)
+    corners, points = corners[:, :axes], points[:, :axes]
+    outline = (
+        [own[:, :axes] for own in outline] if isinstance(outline, list) else outline[..., :axes]
+    )
+    centre, size = corners.mean(axis=0), _size(corners)
     for radius in np.multiply(_RADII, size) if size else ():
         if isinstance(outline, list):
             fullest = [(cdist(own, points) <= radius).sum(axis=1).argmax() for own in outline]
@@ -106,6 +115,10 @@ def placements(
         edges = back.reshape(simplices.shape[:2])[:, _sides(simplices)].reshape(-1, 2)
         if len(centres) <= _MOST_BALLS:
             yield Balls(centres, _onto_sheet(corners, points, radius, size), radius, edges)
+
+
+def _size(corners: np.ndarray) -> float:
+    return float(np.linalg.norm(corners - corners.mean(axis=0), axis=1).mean())
 
 
 def _sides(simplices: np.ndarray) -> np.ndarray:

@@ -47,8 +47,9 @@ def test_no_row_both_names_and_counts(block):
         (cw.datasets.sphere(1000), {"degree": 2, "sample_size": 60}, 1),
         (cw.datasets.clusters(600), {"degree": 0}, 2),
         (recording(5000, np.random.default_rng(0)), {}, 1),
+        (cw.datasets.head_direction()[0], {"sample_size": 160}, 1),
     ],
-    ids=["two", "noisy", "matrix", "weights", "void", "clusters", "recording"],
+    ids=["two", "noisy", "matrix", "weights", "void", "clusters", "recording", "spikes"],
 )
 def test_real_features_and_no_others_are_significant(X, options, real):
     found = p_values(X, **options)
