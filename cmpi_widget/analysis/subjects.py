@@ -35,7 +35,8 @@ def delays(series: Any, window: int | str = "auto") -> Cloud:
     window : int or "auto", default "auto"
         "auto" looks for steady rhythms, and gives each row the cosine and sine part of each one.
         If there is none, or `window` is a number of rows, row i holds up to 12 evenly spaced values
-        of each channel from row i on, in standard deviations and without slow trends.
+        of each channel from row i on, in standard deviations, without slow trends
+        and without the memory of red noise.
 
     Returns
     -------
@@ -107,10 +108,12 @@ def _signal_doubt(record: Record, signal: Signal | None) -> str:
         return ""
     if record.betti < len(signal.periods):
         return "The signal has more steady rhythms than that. More laps would tell."
+    if record.betti and not (signal.periods or signal.faint):
+        return "The signal has no rhythm, and smooth noise can trace a loop by chance."
     if signal.faint and not record.betti:
         return (
-            f"The signal swings about every {signal.clock.span(signal.faint)}, but the swing comes "
-            "and goes. A clean stretch of it may show a loop."
+            f"The signal swings about every {signal.clock.span(signal.faint)}, but not steadily "
+            "in these windows. A clean stretch of it may show a loop."
         )
     return ""
 

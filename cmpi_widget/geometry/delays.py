@@ -10,7 +10,7 @@ import numpy as np
 
 from cmpi_widget.checks import whole_number
 from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.rhythms import Rhythm, rhythms_of
+from cmpi_widget.geometry.rhythms import Rhythm, rhythms_of, strongest_period
 from cmpi_widget.geometry.signal import Clock, Signal
 
 FEWEST_VALUES = 16
@@ -20,6 +20,7 @@ _SPIKY = 8.0  # a kurtosis; that of Gaussian noise is 3
 _FEWEST_SPIKES = 4
 _SHORTEST_WINDOW, _MOST_LAGS = 8, 12
 _FEWEST_WINDOWS = 40  # that fit end to end: fewer would show one path, and not where paths go
+_SMOOTH = 2.6  # how fast squared steps grow as the lag doubles: 2 on a walk, and 4 on a line
 _GLANCE = 1 << 16  # rows that suffice to judge a signal's character
 
 
@@ -41,7 +42,8 @@ def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = N
     values = signal.values
     if not (isinstance(window, str) and window == "auto"):
         name, why = 'window, unless "auto",', ", a quarter of the signal"
-        return _plain(cloud, signal, whole_number(name, window, 2, len(cloud) // 4, why))
+        window = whole_number(name, window, 2, len(cloud) // 4, why)
+        return _plain(cloud, replace(signal, faint=strongest_period(_levelled(values))), window)
     if not np.ptp(values, axis=0).any():
         raise ValueError("The signal is constant: every value is the same.")
     best, strongest = None, None
@@ -160,6 +162,9 @@ def _plain(cloud: Cloud, signal: Signal, window: int | None) -> Cloud:
         span = 2 * max(longest, window or 0) + 1
         # Of a straight line only rounding is left, and that has patterns.
         values = np.round(values - _running_mean(values, span), 7)
+    # Windows of red noise lie near a plane, where its few long arcs close loops by chance.
+    if red := not signal.faint and _is_red(values):
+        values = _innovations(values)
     if window is None:
         window = min(max(round(signal.faint or 1.5 * _memory(values)), _SHORTEST_WINDOW), longest)
     lag = -(-window // _MOST_LAGS)
@@ -171,6 +176,7 @@ def _plain(cloud: Cloud, signal: Signal, window: int | None) -> Cloud:
         note += "It was cut into "
     note += f"windows of {windows.shape[2]} values, {lag:,} apart"
     note += f", less a running mean over {span:,} rows." if drifts else "."
+    note += " As it wanders like red noise, only what is new in each value was kept." * red
     channels = signal.names
     names = [f"{name} +{step}" for name in channels for step in range(0, window, lag)]
     return _derived(cloud, signal, windows[:, 0] if len(channels) == 1 else windows, names, note)
@@ -182,6 +188,22 @@ def _memory(values: np.ndarray) -> int:
     while lag < len(values) / 4 and np.vdot(values[lag:], values[:-lag]) > variance / np.e:
         lag += 1 + lag // 4
     return lag
+
+
+def _is_red(values: np.ndarray) -> bool:
+    """Whether a signal has a memory, but is as rough as a random walk within it."""
+    if (memory := _memory(values)) < _SHORTEST_WINDOW:
+        return memory > 1
+    lag = memory // _SHORTEST_WINDOW
+    near, middle, far = (np.var(values[k:] - values[:-k]) for k in (lag, 2 * lag, 4 * lag))
+    # White noise on top adds the same to all three.
+    return bool(far - middle < _SMOOTH * (middle - near) or middle <= near)
+
+
+def _innovations(values: np.ndarray) -> np.ndarray:
+    """Each value less the share of it that the one before foretells."""
+    carried = (values[1:] * values[:-1]).sum(axis=0) / (values**2).sum(axis=0).clip(1e-300)
+    return np.vstack([0 * values[:1], values[1:] - carried * values[:-1]])
 
 
 def _running_mean(values: np.ndarray, span: int) -> np.ndarray:

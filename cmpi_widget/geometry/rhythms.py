@@ -72,6 +72,12 @@ def rhythms_of(values: np.ndarray, beat: float | None = None) -> tuple[list[Rhyt
     return [rhythm for _, rhythm in found], strongest
 
 
+def strongest_period(values: np.ndarray) -> float | None:
+    """That of the strongest peak, steady or not."""
+    families = _families(peaks(values), len(values))
+    return len(values) / families[0].turns if families else None
+
+
 def _families(found: list[Peak], rows: int) -> list[Peak]:
     """The peaks that are no harmonics, the strongest first, with their harmonics' power."""
     strongest = max((peak.power for peak in found), default=0)

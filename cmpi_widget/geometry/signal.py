@@ -32,7 +32,7 @@ class Signal:
     channels: list[str] | None
     clock: Clock
     periods: tuple[float, ...] = ()  # in rows, of each steady rhythm; it has two of the columns
-    faint: float | None = None  # the period of a peak in the spectrum that is no steady rhythm
+    faint: float | None = None  # the period of the spectrum's strongest peak, if no rhythm was kept
 
     @property
     def names(self) -> list[str]:

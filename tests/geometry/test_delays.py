@@ -37,6 +37,12 @@ def test_noise_has_no_rhythm_and_no_loop(name):
         assert cw.cmpi(cw.delays(signals[-1], window), **QUICK).betti == 0
 
 
+@pytest.mark.parametrize(("seed", "rows"), [(5003, 3000), (5042, 1000), (5080, 100)])
+def test_a_walks_long_arcs_close_no_loop(seed, rows):
+    walk = NOISES["walk"](rows, np.random.default_rng(seed))
+    assert cw.cmpi(walk, **QUICK | {"sample_size": min(160, rows // 2)}).betti == 0
+
+
 def test_a_single_pulse_is_no_loop():
     result = cw.cmpi(np.exp(-(((ROWS - 900) / 100) ** 2)), sampling="even", **QUICK)
     assert result.betti == 0 and result.features["kind"].eq("excursion").any()
