@@ -144,6 +144,9 @@ class _Search:
         for size in _PROBES[degree]:
             if degree and size == 40 and self._n_rows >= 160:
                 continue
+            # Whole numbers of edges tie, so in small samples a lattice's equal loops swap places.
+            if degree and size < _USUAL[degree] and run.views.cloud.network:
+                continue
             hopeless = size > _USUAL[degree] and all(probe.is_blank() for probe in probes)
             probes.append((yield from self.probe(run, size, hopeless)))
             if not _worth_doubling(probes, degree, limit):

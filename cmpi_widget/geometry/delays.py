@@ -43,7 +43,8 @@ def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = N
     if not (isinstance(window, str) and window == "auto"):
         name, why = 'window, unless "auto",', ", a quarter of the signal"
         window = whole_number(name, window, 2, len(cloud) // 4, why)
-        return _plain(cloud, replace(signal, faint=strongest_period(_levelled(values))), window)
+        faint = strongest_period(_levelled(values[: max(_GLANCE // 2, 16 * window)]))
+        return _plain(cloud, replace(signal, faint=faint), window)
     if not np.ptp(values, axis=0).any():
         raise ValueError("The signal is constant: every value is the same.")
     best, strongest = None, None

@@ -75,6 +75,7 @@ def test_a_rhythm_shared_by_some_channels():
 
 def test_chosen_windows_hold_the_values_and_copy_them_once():
     signal = np.random.default_rng(0).normal(size=(100_000, 2))
+    cw.delays(signal[:100], window=4)  # so that no import is counted
     tracemalloc.start()
     windows = cw.delays(signal, window=24)
     peak = tracemalloc.get_traced_memory()[1]
