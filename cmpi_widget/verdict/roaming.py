@@ -17,6 +17,8 @@ _CYCLES, _ROWS = 10, 300
 def roams(record: Record, feature: int) -> bool:
     """Whether the loop is matched in few pairs, and its cycles lie in no one plane."""
     graph, space = record.graph, record.data("A verdict").space
+    if space.cloud.network:  # a lattice's equal loops tie, and swap places without roaming
+        return False
     if (graph.feature[graph.edges] == feature).all(axis=1).sum() > c.OFTEN_MATCHED * record.pairs:
         return False
     rows, planes = np.unique(np.concatenate(record.samples)[:_ROWS]), []
