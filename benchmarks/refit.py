@@ -51,7 +51,7 @@ def probed(points: np.ndarray, degree: int, seed: int) -> Iterator[Probe]:
             rankings = {rejoin: Ranking(record, sampling, rejoin) for rejoin in (True, False)}
             leaders = rankings[True].order[:LOOKED_AT]
             flaws = flaws_of(record, leaders, fine=False)
-            roaming = {k for k in leaders[:2] if degree == 1 and roams(record, k)}
+            roaming = {k for k in leaders[:1] if degree == 1 and roams(record, k)}
             yield Probe(rankings, [*flaws.gaps, *flaws.excursions], roaming)
 
 

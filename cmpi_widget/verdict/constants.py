@@ -36,7 +36,8 @@ RUNNERS_UP = 6
 FEWEST_IN_CLUSTER = 4  # points of a sample; fewer are outliers
 # A loop that is matched in fewer pairs than this, and whose cycles have this much variance off
 # their plane, roams.
-OFTEN_MATCHED, OFF_PLANE = 0.55, 0.17
+OFTEN_MATCHED, OFF_PLANE = 0.7, 0.17
+ROAMING_BLUR = 0.35  # in cleaner rows, `flat_luck` allows for that already
 
 # Closed or bridged. A step's emptiness is 1 where chance would hardly leave a wider gap.
 POOL_ROWS = (600, 1500, 6000)  # a probe of clean rows takes the second; blurred rows, one less

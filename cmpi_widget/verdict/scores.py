@@ -18,8 +18,7 @@ from cmpi_widget.verdict.ranking import Ranking
 def scores(ranking: Ranking, roams: Callable[[int], bool], rule: Rule = c.RULE) -> np.ndarray:
     """In the ranking's order. Those of `REAL` or more come first: these features stand out."""
     own = (_hole_scores if ranking.degree else _cluster_scores)(ranking, rule)
-    for place in np.flatnonzero(own >= c.DOUBTFUL) if ranking.degree == 1 else ():
-        own[place] /= 1 + rule.roaming * roams(ranking.order[place])
+    own /= 1 + roaming(ranking, own, roams, rule)
     # The last that stands out shows where the noise is, so the stronger ones share its level.
     if last := np.flatnonzero(own >= c.REAL).max(initial=0):
         strength = ranking.strength.clip(ranking.strength[0] / 20)
@@ -74,6 +73,14 @@ def recurrence(ranking: Ranking, rule: Rule) -> float:
 def far_parts(ranking: Ranking, rule: Rule) -> np.ndarray:
     """Long after the points have joined up, the first edges between far parts close brief loops."""
     return rule.far_parts * np.log(np.clip(ranking.births / ranking.sampling.spacing, 1, 8)) + 1e-9
+
+
+def roaming(ranking: Ranking, own: np.ndarray, roams: Callable[[int], bool], rule: Rule) -> float:
+    """A noisy sphere has one loop that lies anywhere. Those of a torus move too, but are two."""
+    lone = ranking.degree == 1 and own[0] >= c.DOUBTFUL > own[1:].max(initial=0)
+    return rule.roaming * (
+        lone and ranking.sampling.blur > c.ROAMING_BLUR and roams(ranking.order[0])
+    )
 
 
 def brief_voids(ranking: Ranking, rule: Rule) -> float:
