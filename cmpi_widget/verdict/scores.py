@@ -18,7 +18,7 @@ from cmpi_widget.verdict.ranking import Ranking
 def scores(ranking: Ranking, roams: Callable[[int], bool], rule: Rule = c.RULE) -> np.ndarray:
     """In the ranking's order. Those of `REAL` or more come first: these features stand out."""
     own = (_hole_scores if ranking.degree else _cluster_scores)(ranking, rule)
-    own /= 1 + roaming(ranking, own, roams, rule)
+    own[0] /= 1 + roaming(ranking, own, roams, rule)
     # The last that stands out shows where the noise is, so the stronger ones share its level.
     if last := np.flatnonzero(own >= c.REAL).max(initial=0):
         strength = ranking.strength.clip(ranking.strength[0] / 20)
@@ -77,7 +77,7 @@ def far_parts(ranking: Ranking, rule: Rule) -> np.ndarray:
 
 def roaming(ranking: Ranking, own: np.ndarray, roams: Callable[[int], bool], rule: Rule) -> float:
     """A noisy sphere has one loop that lies anywhere. Those of a torus move too, but are two."""
-    lone = ranking.degree == 1 and own[0] >= c.DOUBTFUL > own[1:].max(initial=0)
+    lone = ranking.degree == 1 and own[0] >= c.DOUBTFUL and (own[1:] < c.REAL).all()
     return rule.roaming * (
         lone and ranking.sampling.blur > c.ROAMING_BLUR and roams(ranking.order[0])
     )
