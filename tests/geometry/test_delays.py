@@ -20,6 +20,7 @@ def test_periods(name):
 
 
 @pytest.mark.parametrize("name", ["quarters", "outbreaks", "heartbeat", "harmonics", "two tones"])
+@pytest.mark.slow
 def test_a_loop_for_each_rhythm(name):
     make, periods = RHYTHMS[name]
     result = cw.cmpi(make(np.random.default_rng(1001)), **QUICK)
@@ -29,6 +30,7 @@ def test_a_loop_for_each_rhythm(name):
 
 
 @pytest.mark.parametrize("name", ["white", "red", "walk"])
+@pytest.mark.slow
 def test_noise_has_no_rhythm_and_no_loop(name):
     rng = np.random.default_rng(1000)
     signals = [NOISES[name](rows, rng) for rows in (60, 200, 1000) for _ in range(10)]
@@ -48,6 +50,7 @@ def test_a_single_pulse_is_no_loop():
     assert result.betti == 0 and result.features["kind"].eq("excursion").any()
 
 
+@pytest.mark.slow
 def test_chaos_without_a_rhythm_keeps_its_loops():
     def lorenz(point, _):
         x, y, z = point

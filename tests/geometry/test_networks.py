@@ -70,16 +70,19 @@ def test_a_network_has_no_coordinates(option):
 
 
 @pytest.mark.parametrize(("periodic", "loops"), [(True, 2), (False, 0)])
+@pytest.mark.slow
 def test_a_small_grids_cells_are_no_loops(periodic, loops):
     grid = nx.grid_2d_graph(12, 12, periodic=periodic)
     assert cw.cmpi(grid, **QUICK | {"sample_size": 900}).betti == loops
 
 
+@pytest.mark.slow
 def test_a_grids_twin_loops_count_though_they_swap_places():
     grid = nx.grid_2d_graph(25, 25, periodic=True)
     assert cw.cmpi(grid, sample_size=160, n_jobs=1).betti == 2
 
 
+@pytest.mark.slow
 def test_many_like_loops_are_no_conclusive_no():
     mesh = nx.grid_2d_graph(41, 41)
     mesh.remove_nodes_from([(i, j) for i, j in mesh if i % 4 and j % 4])
