@@ -17,7 +17,7 @@ FEWEST_VALUES = 16
 _SHRINK = 0.75  # of each further rhythm's circle: loops of one size would swap places
 _GOLDEN = (5**0.5 - 1) / 2
 _SPIKY = 8.0  # a kurtosis; that of Gaussian noise is 3
-_FEWEST_SPIKES = 4
+_FEWEST_SPIKES, _SPIKE_ROWS = 4, 16
 _SHORTEST_WINDOW, _MOST_LAGS = 8, 12
 _FEWEST_WINDOWS = 40  # that fit end to end: fewer would show one path, and not where paths go
 _SMOOTH = 2.6  # how fast squared steps grow as the lag doubles: 2 on a walk, and 4 on a line
@@ -53,7 +53,8 @@ def windows_of(cloud: Cloud, window: int | str = "auto", clock: Clock | None = N
         found, strongest = found[:1] if view.decisive else found, strongest or period
         if found and (best is None or _clearer(found, best[1])):
             best = view, found
-        if found and view.decisive:
+        # With only a few rows to a turn, every change is steep.
+        if found and view.decisive and len(cloud) > _SPIKE_ROWS * found[0].turns:
             break
     if best is None:
         return _plain(cloud, replace(signal, faint=strongest), None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ def weigh(record: Record, fine: bool = False) -> Evidence:
     if record.n_features:
         ranking = Ranking(record, sampling)
         order, ranked = ranking.order, scores(ranking, partial(roams, record))
-        order, ranked = _without_mesh(record, order, ranked)
+        order, ranked = _without_mesh(record, order, _one_per_rhythm(record, ranked))
     flaws = flaws_of(record, order[ranked >= DOUBTFUL], fine)
     kept = ~np.isin(order, [*flaws.gaps, *flaws.excursions])
     standing = set(order[ranked >= REAL].tolist())
@@ -50,6 +51,14 @@ def weigh(record: Record, fine: bool = False) -> Evidence:
         flaws.unsure & standing,
     )
     return Evidence(order[kept], ranked[kept], ranked[np.argsort(order)], flaws, sampling)
+
+
+def _one_per_rhythm(record: Record, ranked: np.ndarray) -> np.ndarray:
+    """A signal's rhythms are circles by their making. Further holes lie between its few laps."""
+    signal = record.data("A verdict").cloud.signal
+    if not (signal and signal.periods and record.degree):
+        return ranked
+    return ranked * (np.arange(len(ranked)) < comb(len(signal.periods), record.degree))
 
 
 def _without_mesh(

@@ -45,6 +45,13 @@ def test_a_walks_long_arcs_close_no_loop(seed, rows):
     assert cw.cmpi(walk, **QUICK | {"sample_size": min(160, rows // 2)}).betti == 0
 
 
+def test_gaps_between_a_few_laps_are_no_further_loops():
+    rng = np.random.default_rng(0)
+    for _ in range(4):
+        signal = noisy(tone(72, 12, rng), 0.3, rng)
+        assert cw.cmpi(signal, **QUICK | {"sample_size": 640}).betti == 1
+
+
 def test_a_single_pulse_is_no_loop():
     result = cw.cmpi(np.exp(-(((ROWS - 900) / 100) ** 2)), sampling="even", **QUICK)
     assert result.betti == 0 and result.features["kind"].eq("excursion").any()
