@@ -21,7 +21,7 @@ _COMMON = 0.08  # a loop with this share of the rows is left to the samples of t
 _SKETCH_COLUMNS, _BLOCK_ENTRIES = 64, 1 << 22
 # A bar is a lead if its log(death / birth) is long. A short one serves for a hole that spans a
 # wide share of the first points' width; a strand's later points may lie in a far crowd.
-_LONG, _SHORT, _WIDE, _CORE = 0.9, 0.2, 0.7, 40
+_LONG, _SHORT, _WIDE, _CORE = 0.8, 0.2, 0.7, 40
 _MARGIN, _MOST_CHECKED, _FEWEST_CHECKED = 1.2, 200, 12
 
 

@@ -35,19 +35,19 @@ def with_rare_loops(run: Run, record: Record) -> Generator[Progress, None, Recor
     """The judged record with the rare loops of its view among its real features."""
     if not _can_search(run):
         return record
-    parts = 0
     for part in parts_of(run.filtration.space, run.options.seed):
         run.stop_if_cancelled()
         yield Progress("Looking for rare loops")
-        if part is None or len(part.rows) < _FEWEST_IN_PART:
-            continue
-        if not (found := (yield from _loops_in(run, part, record))):
-            continue
-        if (parts := parts + 1) > _MOST_PARTS:
-            advice = "There are more rare loops than were counted. Use cw.scan on groups of rows."
-            return replace(record, verdict=replace(record.verdict, conclusive=False, advice=advice))
-        record = _joined(record, *found, part.share)
+        if part is not None and len(part.rows) >= _FEWEST_IN_PART:
+            record = yield from _with_loops_in(run, part, record)
+        if len(record.samples) > _MOST_PARTS * run.options.n_samples:
+            return _in_doubt(record, "There may be more rare loops. Use cw.scan on groups of rows.")
     return record
+
+
+def _in_doubt(record: Record, advice: str) -> Record:
+    advice = record.verdict.advice or advice
+    return replace(record, verdict=replace(record.verdict, conclusive=False, advice=advice))
 
 
 def _can_search(run: Run) -> bool:
@@ -67,10 +67,8 @@ def _is_path(space: Space) -> bool:
     return bool(np.median(np.abs(soon - here).sum(1)) < np.median(np.abs(later - here).sum(1)) / 2)
 
 
-def _loops_in(
-    run: Run, part: Part, known: Record
-) -> Generator[Progress, None, tuple[Record, list[int]] | None]:
-    """The part's judged record, and those of its real features that are not known yet."""
+def _with_loops_in(run: Run, part: Part, known: Record) -> Generator[Progress, None, Record]:
+    """The known record, with those of the part's loops that it lacks."""
     space, options = run.filtration.space, run.options
     alone = Filtration(Space(Cloud(space.coordinates(part.rows))))
     rng = np.random.default_rng([options.seed, int(part.rows[0])])
@@ -90,13 +88,19 @@ def _loops_in(
 
     probe = yield from matched(_PROBE_SAMPLES)
     evidence = weigh(probe)
-    real = evidence.features[evidence.scores >= _LEAST_SCORE]
-    if evidence.flaws.unsure or not any(_is_new(space, part, probe, k, known) for k in real):
-        return None
+    strong = np.flatnonzero(evidence.all_scores >= _LEAST_SCORE)
+    unknown = {k for k in strong.tolist() if _is_new(space, part, probe, k, known)}
+    if unsure := unknown & evidence.flaws.unsure:
+        row = part.rows[_cycle_rows(probe, min(unsure))[0]]
+        advice = f"A rare loop may pass through row {row}, but the rows that were read leave a gap."
+        return _in_doubt(known, f"{advice} Analyse the rows round it, as by cw.part.")
+    if not unknown.intersection(evidence.features.tolist()):
+        return known
     final = judged((yield from matched(options.n_samples)))
     strongest = sorted(final.verdict.significant, key=lambda k: -final.verdict.scores[k])
-    new = [k for k in strongest[: len(real)] if _is_new(space, part, final, k, known)]
-    return (replace(final, samples=[part.rows[own] for own in final.samples]), new) if new else None
+    new = [k for k in strongest[: len(strong)] if _is_new(space, part, final, k, known)]
+    final = replace(final, samples=[part.rows[own] for own in final.samples])
+    return _joined(known, final, new, part.share) if new else known
 
 
 def _is_new(space: Space, part: Part, record: Record, k: int, known: Record) -> bool:

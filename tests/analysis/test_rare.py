@@ -38,6 +38,7 @@ def test_a_rare_loop_is_a_feature_like_any_other(tmp_path):
     assert max(abs(np.mean(found / truth)), abs(np.mean(found * truth))) > 0.97
 
 
+@pytest.mark.slow
 def test_each_rare_loop_counts_once():
     other = cw.datasets.circle(1200, noise=0.03, seed=2) / 4 + [0, 3]
     assert cw.cmpi(hidden(other), **QUICK).betti == 3
@@ -49,6 +50,7 @@ def test_three_rows_in_a_thousand_are_enough(name):
     assert cw.cmpi(LOOPS[name](100_000, np.random.default_rng(0)), **QUICK).betti == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NO_LOOPS)
 def test_no_loop_is_made_up(name):
     assert not cw.cmpi(NO_LOOPS[name](20_000, np.random.default_rng(0)), **QUICK).record.rare

@@ -60,6 +60,7 @@ def test_sparse_counts_give_the_dense_result():
     assert cw.cmpi(sparse.csr_array(X), **QUICK).features.equals(cw.cmpi(X, **QUICK).features)
 
 
+@pytest.mark.slow
 def test_a_view_is_kept_only_if_it_shows_more():
     quiet = np.c_[RING, np.random.default_rng(0).normal(0, 0.01, (400, 8))]
     result = cw.cmpi(quiet, **QUICK)

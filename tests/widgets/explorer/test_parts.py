@@ -54,7 +54,7 @@ def test_a_click_opens_a_group_and_the_line_repeats_it(explore, cells, notebook)
     assert explorer.wait(60) and not panel._rows
 
 
-@pytest.mark.parametrize("form", ["points", "distances"])
+@pytest.mark.parametrize("form", ["points", pytest.param("distances", marks=pytest.mark.slow)])
 def test_a_lasso_takes_the_rows_that_are_not_on_show_too(explore, form):
     n = 5000 if form == "points" else 900
     X = np.vstack([cw.datasets.circle(n), np.random.default_rng(0).normal(9, 0.5, (n, 2))])
