@@ -6,8 +6,12 @@ from typing import NamedTuple
 from cmpi_widget import workers
 from cmpi_widget.core.options import Options
 from cmpi_widget.geometry.cloud import Cloud
+from cmpi_widget.geometry.known import worth_keeping
+from cmpi_widget.geometry.patches import WIDE_COLUMNS
 
 TILE_SECONDS = 0.08
+TABLE_ROWS = 4000
+_CACHED_TABLE_ROWS = 1000  # a table up to this size stays in the processor's cache
 TYPICAL_SAMPLE_SIZE = 150  # stands in while the size is still to be chosen
 _POOL_PAYS_AFTER = {True: 0.15, False: 3.0}  # seconds of work, by whether the pool is warm
 _BYTES_PER_MATCH = 120  # at the peak of building the graph
@@ -45,25 +49,52 @@ def workers_pay(seconds: float, options: Options) -> bool:
     return long and workers.worker_count(options.n_jobs) > 1
 
 
+def distinct_rows(cloud: Cloud, options: Options) -> float:
+    """How many different rows a sample has."""
+    if options.samples is not None:
+        return float(min(max(map(len, options.samples)), len(cloud)))
+    drawn = options.sample_size if isinstance(options.sample_size, int) else TYPICAL_SAMPLE_SIZE
+    return -len(cloud) * math.expm1(-drawn / len(cloud))
+
+
+def _columns(cloud: Cloud, options: Options) -> int:
+    if cloud.network or options.metric == "precomputed":
+        return 0
+    return min(options.pca or cloud.shape[1], WIDE_COLUMNS if cloud.is_sparse else cloud.shape[1])
+
+
+def distance_seconds(cloud: Cloud, options: Options) -> float:
+    columns = _columns(cloud, options)
+    return 1e-9 + 1e-10 * min(columns, WIDE_COLUMNS) + 2.5e-11 * max(columns - WIDE_COLUMNS, 0)
+
+
+def table_pays(rows: float, size: float, pairs: int, seconds_per_distance: float) -> bool:
+    """Whether samples overlap so much that all distances among their rows are best found once."""
+    if rows > TABLE_ROWS or rows**2 > 2 * (pairs + 1) * size**2:
+        return False
+    return rows <= _CACHED_TABLE_ROWS or seconds_per_distance > 2e-8
+
+
+def distances_needed(cloud: Cloud, options: Options, further_pairs: int = 0) -> float:
+    """How many distances a run computes, with that many more pairs of its size."""
+    size, pairs = distinct_rows(cloud, options), math.comb(options.n_samples, 2)
+    rows = -len(cloud) * math.expm1(-size * options.n_samples / len(cloud))
+    if worth_keeping(len(cloud), options.pca or cloud.shape[1]):
+        return (len(cloud) if further_pairs else rows) ** 2 / 2
+    once = table_pays(rows, size, pairs, distance_seconds(cloud, options))
+    return (rows**2 / 2 if once else pairs * size**2) * (1 + further_pairs / max(pairs, 1))
+
+
 def estimate(cloud: Cloud, options: Options) -> Cost:
     """The wall time and the peak memory, over all local processes, of a run at one sample size."""
-    if options.samples is not None:
-        size = float(min(max(map(len, options.samples)), len(cloud)))
-    else:
-        drawn = options.sample_size if isinstance(options.sample_size, int) else TYPICAL_SAMPLE_SIZE
-        size = -len(cloud) * math.expm1(-drawn / len(cloud))  # distinct rows
-    columns = (
-        0 if cloud.network or options.metric == "precomputed" else options.pca or cloud.shape[1]
-    )
-    if cloud.is_sparse:
-        columns = min(columns, 256)
+    size, columns = distinct_rows(cloud, options), _columns(cloud, options)
     pairs = math.comb(options.n_samples, 2)
-    each = pair_seconds(
-        size, options.degree, 1e-9 + 1e-10 * min(columns, 256) + 2.5e-11 * max(columns - 256, 0)
-    )
+    each = pair_seconds(size, options.degree, distance_seconds(cloud, options))
+    seconds = pairs * pair_seconds(size, options.degree, 0)
+    seconds += distances_needed(cloud, options) * distance_seconds(cloud, options)
     count = workers.worker_count(options.n_jobs, options.executor)
     local = 0 if options.executor is not None else min(count, pairs)
-    if each * pairs < 1:
+    if seconds < 1:
         count = local = 1
 
     tile = sweep_cost(2 * size, options.degree).bytes
@@ -71,7 +102,7 @@ def estimate(cloud: Cloud, options: Options) -> Cost:
     sampled = 8 * columns * min(size * options.n_samples, len(cloud))
     graph = _BYTES_PER_MATCH * pairs * size / 4
     memory = sampled + graph + 16 * options.resolution**2 + max(local, 1) * tile
-    return Cost(each * pairs / count, memory + (local * _WORKER_BYTES if local > 1 else 0))
+    return Cost(seconds / count, memory + (local * _WORKER_BYTES if local > 1 else 0))
 
 
 def require_room(cloud: Cloud, options: Options) -> None:

@@ -19,8 +19,6 @@ from cmpi_widget.geometry.euclidean import mirrored
 from cmpi_widget.geometry.patches import Patch, Stored, Tabulated, blank_table
 from cmpi_widget.homology.degrees import in_degree
 
-_TABLE_ROWS = 4000
-_CACHED_TABLE_ROWS = 1000  # a table up to this size stays in the processor's cache
 _SECONDS_PER_SENT_DISTANCE = 8e-9
 _NO_PATCH = Tabulated(np.empty((0, 0)))
 _SECONDS_TO_FEED = {True: 0.006, False: 0.02}  # a tile to a worker, by whether it is the pool's
@@ -66,7 +64,8 @@ class CrossMatch:
             return
         compile_beside_run(self.degree, options.n_jobs)
         patch = self._patch
-        if self._table_pays(patch):
+        left = self.total - self.done
+        if cost.table_pays(len(self.rows), self._size, left, patch.seconds_per_distance):
             n, threads = len(self.rows), workers.worker_count(options.n_jobs)
             table = blank_table(n)
             for _ in patch.tabulate(table, np.arange(n), 0, threads):
@@ -137,16 +136,9 @@ class CrossMatch:
         parts = np.split(places, np.cumsum([len(rows) for rows in own[:-1]], dtype=int))
         return self._patch.subset(used), dict(zip(numbers, parts, strict=True))
 
-    def _table_pays(self, patch: Patch) -> bool:
-        """Whether samples overlap so much that all distances are best computed once."""
-        rows = len(self.rows)
-        if rows > _TABLE_ROWS or rows**2 > 2 * (self.total - self.done + 1) * self._size**2:
-            return False
-        return rows <= _CACHED_TABLE_ROWS or patch.seconds_per_distance > 2e-8
-
     def _side_for_many_workers(self, options: Options) -> int:
         """Tiles long enough for this one process to keep every worker fed, yet four for each."""
-        if self.filtration.space.metric == "precomputed" and len(self.rows) > _TABLE_ROWS:
+        if self.filtration.space.metric == "precomputed" and len(self.rows) > cost.TABLE_ROWS:
             return 1  # here the distances to send grow as fast as the work
         count = workers.worker_count(options.n_jobs, options.executor)
         feeding = count * _SECONDS_TO_FEED[options.executor is None] / self._pair_seconds
