@@ -9,7 +9,7 @@ from typing import Any
 from traitlets import Any as AnyTrait
 from traitlets import Dict, HasTraits, Instance, observe
 
-from cmpi_widget.core.cost import estimate
+from cmpi_widget.analysis.forecast import forecast
 from cmpi_widget.core.options import Options
 from cmpi_widget.core.precompile import compile_the_rest
 from cmpi_widget.figures.style import featured
@@ -256,14 +256,17 @@ class Session(HasTraits):
         elif source.analysis is None:
             raise ValueError("Recomputing needs the data again: use cw.load(path, data=X).")
         else:
-            cost = estimate(source.analysis.cloud, options)
-            with DRAWING:
-                self.cost = self.cost if cancel.is_set() else cost
+            self._note_cost(None, cancel)
             yield Progress("Preparing the distances")
+            self._note_cost(forecast(source.analysis, options), cancel)
             for step in source.guarded("A run", result_steps(source.analysis, options, cancel)):
                 if step.finished:
                     compile_the_rest(options.n_jobs)
                 yield replace(step, result=partial(_ready_to_draw, step.result))
+
+    def _note_cost(self, cost: Any, cancel: Event) -> None:
+        with DRAWING:
+            self.cost = self.cost if cancel.is_set() else cost
 
     def _adopt(self, source: Source) -> None:
         """Take in data that has just been read."""

@@ -66,7 +66,7 @@ class Headline(Panel):
         if model.cost is not None and model.runner.busy:
             searched = isinstance(model.options.sample_size, str) and not model.options.samples
             sentences.append(
-                f"Estimated cost: {duration(model.cost.seconds)}{' per size tried' * searched}, "
-                f"{model.cost.bytes / 1e6:,.0f} MB."
+                f"Estimated cost: {duration(model.cost.seconds)} and "
+                f"{model.cost.bytes / 1e6:,.0f} MB{', or more at larger sizes' * searched}."
             )
         return sentences
