@@ -36,7 +36,7 @@ class CrossMatch:
         self.total, self.done = math.comb(len(self.samples), 2), 0
         self._size = max(map(len, self.positions))
         self._matched = np.zeros((len(self.samples),) * 2, bool)
-        self._patch: Patch = filtration.restrict(self.rows)  # it may become a table while it runs
+        self._patch = filtration.restrict(self.rows).detached()  # it may become a table later
         self.sampled = Sampled(filtration.cloud, self.rows, self._patch, self.positions)
 
     def inherit(self, earlier: "CrossMatch") -> None:

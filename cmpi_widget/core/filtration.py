@@ -30,6 +30,9 @@ class Weighted(Patch):
     def subset(self, positions: np.ndarray) -> Patch:
         return replace(self, patch=self.patch.subset(positions), radii=self.radii[positions])
 
+    def detached(self) -> Patch:
+        return replace(self, patch=self.patch.detached())
+
     def side(self, positions: np.ndarray) -> tuple[Any, np.ndarray]:
         return self.patch.side(positions), self.radii[positions]
 

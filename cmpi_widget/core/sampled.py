@@ -8,7 +8,7 @@ import numpy as np
 from cmpi_widget.core.filtration import Filtration, RowRadii, Weighted
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.layout import Layout, labels_of, landmark_distances, positions_in, scaled
-from cmpi_widget.geometry.patches import Patch, Stored
+from cmpi_widget.geometry.patches import Patch, Stored, Tabulated
 
 
 class Sampled:
@@ -22,12 +22,12 @@ class Sampled:
         if isinstance(patch, Weighted):
             plain, self.radii = patch.patch, RowRadii(rows, patch.radii, patch.kernel_sigma)
         self._positions = partial(positions_in, plain, len(rows))
-        if isinstance(plain, Stored):  # it reads the user's matrix: copy the least that serves
+        if isinstance(plain, Stored | Tabulated):  # keep the least that serves
             self._positions = partial(scaled, landmark_distances(plain, len(rows)))
             if len(rows) ** 2 > sum(len(own) ** 2 for own in samples):
                 self._parts = [(patch.subset(own), np.arange(len(own))) for own in samples]
                 return
-            patch = patch.subset(np.arange(len(rows)))
+            patch = patch.subset(np.arange(len(rows))) if isinstance(plain, Stored) else patch
         self._parts = [(patch, own) for own in samples]
 
     def square(self, sample: int) -> np.ndarray:

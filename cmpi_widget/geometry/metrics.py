@@ -128,7 +128,8 @@ class Space:
     def restrict(self, rows: np.ndarray) -> Patch:
         """These increasing rows as a patch, whose positions are 0, 1, 2 and so on."""
         if self.metric == "precomputed":
-            return Stored(self.cloud.block, rows)
+            in_memory = isinstance(self.cloud.points, np.ndarray) and not self.cloud.on_disk
+            return Stored(self.cloud.block, rows, may_change=in_memory)
         if self._known is None:
             return self._direct(rows)
         deque(self.measure(rows), 0)

@@ -21,6 +21,7 @@ from cmpi_widget.geometry import euclidean, wide
 from cmpi_widget.geometry.gram import squared_distances, squared_norms
 from cmpi_widget.kernels.lanes import padded
 from cmpi_widget.kernels.stopping import interruptible_if
+from cmpi_widget.workers import require_memory
 
 WIDE_COLUMNS = 256
 _STEP_SECONDS = 0.08
@@ -53,6 +54,10 @@ class Patch(ABC):
         Columns may be overwritten up to `padded(len(b))`. If `a is b`, the upper triangle and the
         diagonal are enough.
         """
+
+    def detached(self) -> Patch:
+        """This patch, safe from what the user does to the data while a job runs."""
+        return self
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         out = np.empty((len(a), padded(len(b))))
@@ -206,7 +211,17 @@ class Stored(_Blockwise):
 
     read: Callable[[np.ndarray, np.ndarray], np.ndarray]
     rows: np.ndarray
+    may_change: bool = False  # whether the matrix is an array of the user's
     seconds_per_distance = 1e-8
+
+    def detached(self) -> Patch:
+        # Kernels trust an edge to keep its length, and index out of range if it does not.
+        if not self.may_change:
+            return self
+        n = len(self.rows)
+        if (size := 8 * n * n) > 1e8:
+            require_memory(size, f"A copy of {n:,} rows' distances", "Lower sample_size.")
+        return self.subset(np.arange(n))
 
     def subset(self, positions: np.ndarray) -> Patch:
         return Tabulated(self.block(positions, positions))

@@ -98,3 +98,15 @@ def test_a_result_outlives_its_open_file(tmp_path):
     with h5py.File(tmp_path / "X.h5", "w") as file:
         result = cw.cmpi(file.create_dataset("X", data=POINTS), **SMALL)
     assert_same_places(pickle.loads(pickle.dumps(result)), cw.cmpi(POINTS, **SMALL))
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+def test_a_matrix_that_changes_during_a_run_reaches_no_kernel(degree):
+    options = {"sample_size": 30, "n_samples": 40, "metric": "precomputed", "n_jobs": 1}
+    D = squareform(pdist(cw.datasets.sphere(1500)))
+    expected, changed = cw.cmpi(D, degree=degree, **options), False
+    for step in Analysis(D).run(Options(degree=degree, **options)):
+        if step.done and not changed:
+            D *= 3
+            changed = True
+    np.testing.assert_array_equal(step.result().graph.affinity, expected.graph.affinity)
