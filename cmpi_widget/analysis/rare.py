@@ -18,7 +18,6 @@ from cmpi_widget.core.sampled import copy_of
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.projection import row_entries
-from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.verdict.evidence import weigh
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.verdict.order import real_first
@@ -114,11 +113,7 @@ def _is_new(space: Space, part: Part, record: Record, k: int, known: Record) -> 
 
 
 def _cycle_rows(record: Record, k: int) -> np.ndarray:
-    centre = record.graph.members(k)[:1]
-    i = record.graph.sample[centre[0]]
-    matrix = record.own("A cycle").square(i)
-    (cycle,) = in_degree(1).representatives(matrix, record.summaries[i], record.graph.bar[centre])
-    return np.unique(record.samples[i])[np.unique(cycle)]
+    return np.unique(record.cycle_of(record.graph.members(k)[0]))
 
 
 def _joined(record: Record, part: Record, new: list[int], share: float) -> Record:

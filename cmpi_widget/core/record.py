@@ -12,6 +12,7 @@ from cmpi_widget.core.filtration import Filtration, RowRadii
 from cmpi_widget.core.graph import Graph
 from cmpi_widget.core.sampled import Sampled
 from cmpi_widget.geometry.digest import require_unchanged
+from cmpi_widget.homology.degrees import in_degree
 
 Extent = tuple[float, float, float, float]  # first and last birth, lowest and highest persistence
 KINDS = ("real", "bridged", "excursion", "noise")
@@ -125,6 +126,13 @@ class Record(Scored):
         kinds = self.verdict.kinds(self.n_features)
         scores = np.array(self.verdict.scores or [np.nan] * self.n_features)
         return {**self.table, "significant": kinds == "real", "score": scores, "kind": kinds}
+
+    def cycle_of(self, vertex: int) -> np.ndarray:
+        """A short cycle of one bar of the graph, as (m, degree + 1) rows."""
+        sample, bar = self.graph.sample[vertex], self.graph.bar[[vertex]]
+        values = self.own("A cycle").square(sample)
+        [cycle] = in_degree(self.degree).representatives(values, self.summaries[sample], bar)
+        return np.unique(self.samples[sample])[cycle]
 
     def own(self, needed_for: str) -> Sampled:
         """The record's copy of its sampled rows."""

@@ -113,8 +113,25 @@ def placements(
         simplices = _divided(moved[back.ravel()].reshape(simplices.shape), radius / 1.5)
         centres, back = np.unique(simplices.reshape(-1, len(centre)), axis=0, return_inverse=True)
         edges = back.reshape(simplices.shape[:2])[:, _sides(simplices)].reshape(-1, 2)
-        if len(centres) <= _MOST_BALLS:
+        if len(centres) <= _MOST_BALLS and (len(corners) == 2 or _surrounds(simplices, corners)):
             yield Balls(centres, _onto_sheet(corners, points, radius, size), radius, edges)
+
+
+def _surrounds(simplices: np.ndarray, corners: np.ndarray) -> bool:
+    """Whether a ray from the simplex's centre, in its plane, leaves the cycle.
+
+    Dropping axes and shifting can pull a small cycle off its hole.
+    """
+    flat = (simplices - corners.mean(axis=0)) @ _plane(corners).T
+    if flat.shape[1] != flat.shape[2]:
+        return False
+    flat = flat[np.abs(np.linalg.det(flat)) > 1e-14].transpose(0, 2, 1)
+    ray = np.sqrt(np.arange(2, 2 + flat.shape[1]))[:, None]  # irrational, so it meets no vertex
+    return bool(np.count_nonzero((np.linalg.solve(flat, ray) > 0).all(axis=(1, 2))) % 2)
+
+
+def _plane(corners: np.ndarray) -> np.ndarray:
+    return np.linalg.svd(corners - corners.mean(axis=0), full_matrices=False)[2][: len(corners) - 1]
 
 
 def _size(corners: np.ndarray) -> float:
@@ -154,7 +171,7 @@ def _drawn_to_rows(start: np.ndarray, points: np.ndarray, radius: float, most: f
 def _onto_sheet(corners: np.ndarray, points: np.ndarray, radius: float, size: float) -> np.ndarray:
     """The simplex's centre or, if that is fuller, the place on a curved sheet that spans it."""
     centre = corners.mean(axis=0)
-    plane = np.linalg.svd(corners - centre, full_matrices=False)[2][: len(corners) - 1]
+    plane = _plane(corners)
     offsets = points - centre
     along = offsets @ plane.T
     above = offsets - along @ plane

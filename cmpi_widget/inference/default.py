@@ -1,6 +1,7 @@
 """The default test of a record: which features may be tried, and what each look costs."""
 
 from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from cmpi_widget.inference.order import block_rows
 from cmpi_widget.inference.rerun import Rerun, leading, pools
 from cmpi_widget.inference.wording import LEVEL, p_text
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
+from cmpi_widget.verdict.evidence import flaws_of
 from cmpi_widget.workers import Progress
 
 # The plain view gets half of the error rate. The others, prepared, projected or evenly sampled,
@@ -42,7 +44,17 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
         real = [p_values[k] for k in pool.features.tolist() if kinds[k] == "real"]
         if few and min(real, default=0) > LEVEL:  # that would say more of the blocks than the loop
             raise ValueError(_too_few_blocks(len(space), block))
-    return Outcome(_statement(record, p_values, block), p_values, tallies=tallies)
+    promising = np.array([k for k, p in p_values.items() if p < 1 and k not in record.rare], int)
+    flaws = flaws_of(replace(record, digest=None), promising, fine=True)
+    for k in {*flaws.gaps, *flaws.excursions, *flaws.unsure}:
+        p_values[k] = 1.0
+        del tallies[k]
+    doubts = "".join(
+        f" Feature {k} thins out almost to a gap, which this test cannot rule out."
+        for k in sorted(flaws.unsure)
+        if kinds[k] == "real"
+    )
+    return Outcome(_statement(record, p_values, block) + doubts, p_values, tallies=tallies)
 
 
 def _searches(record: Record) -> int:

@@ -115,10 +115,7 @@ def _placements(
         last = balls.death_simplex(values, graph.death[vertex], named.degree)
         outline: np.ndarray | list[np.ndarray]
         if named.degree:
-            [cycle] = in_degree(named.degree).representatives(
-                values, named.summaries[i], graph.bar[[vertex]]
-            )
-            outline = own[cycle]
+            outline = coordinates[rows.searchsorted(named.cycle_of(vertex))]
         else:
             outline = [own[side] for side in balls.joined_groups(values, last)]
         found += balls.placements(own[last], outline, points)

@@ -57,7 +57,7 @@ class Closures:
 
     def _vote(self, sample: int, death: float) -> tuple[int, list[list[int]]]:
         if sample not in self._cells:
-            self._cells[sample] = self._cells_of(np.unique(self._record.samples[sample]))
+            self._cells[sample] = self._cells_of(sample)
         cells, homology = self._cells[sample], in_degree(self._record.degree)
         grades = cells.grades
         death = cells.values.flat[np.abs(cells.values - death).argmin()]  # to the last digit
@@ -86,11 +86,13 @@ class Closures:
             return _SURELY_CLOSED, []
         return grade, cells.rows[gaps].tolist()
 
-    def _cells_of(self, rows: np.ndarray) -> _Cells:
+    def _cells_of(self, sample: int) -> _Cells:
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import dijkstra
 
         degree, pool = self._record.degree, self._pool
+        rows = np.unique(self._record.samples[sample])
+        values = self._record.own("A verdict").square(sample)
         limits = c.EMPTINESS[degree]
         tails, heads, lengths, emptiness = self._steps
         places = self._filtration.space.between(rows, pool.places).argmin(axis=1)
@@ -105,7 +107,7 @@ class Closures:
             touching[cell[tails[within]], cell[heads[within]]] = 1
             touching = (touching + touching.T)[:-1, :-1]
             grades += np.linalg.matrix_power(touching, c.CELLS_PER_EDGE[degree]) == 0
-        return _Cells(rows, self._filtration.square(rows), grades[np.ix_(seed_of, seed_of)], places)
+        return _Cells(rows, values, grades[np.ix_(seed_of, seed_of)], places)
 
     def _lies_between_values(self, cells: _Cells, death: float) -> bool:
         """Whether the rows take a few values over and over, and the hole is the room between."""

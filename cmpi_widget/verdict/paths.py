@@ -14,7 +14,6 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.patches import Patch
 from cmpi_widget.verdict import constants as c
-from cmpi_widget.verdict.roaming import cycle_of
 
 _BLOCK_ROWS, _MOST_ROWS = 32, 2000
 
@@ -93,7 +92,7 @@ def _steps(patch: Patch, n: int, lag: int) -> np.ndarray:
 
 
 def _trace(record: Record, k: int, rows: np.ndarray) -> _Loop:
-    space, cycle = record.data("A verdict").space, cycle_of(record, record.graph.members(k)[0])
+    space, cycle = record.data("A verdict").space, record.cycle_of(record.graph.members(k)[0])[:, 0]
     lengths = space.between(cycle, np.roll(cycle, -1)).diagonal()
     distances = space.between(cycle, rows)
     reach = max(record.table["birth"][k], record.table["death"][k] / 2)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import numpy as np
 
 from cmpi_widget.core.record import Record
-from cmpi_widget.homology.loops import barcode as loops
 from cmpi_widget.verdict import constants as c
 
 _CYCLES, _ROWS = 10, 300
@@ -23,7 +22,7 @@ def roams(record: Record, feature: int) -> bool:
         return False
     rows, planes = np.unique(np.concatenate(record.samples)[:_ROWS]), []
     for vertex in graph.members(feature)[:_CYCLES]:
-        cycle = cycle_of(record, vertex)
+        cycle = record.cycle_of(vertex)[:, 0]
         # Differences of squared distances are linear, so these are coordinates in its plane.
         distances = space.between(cycle, rows)
         turn = np.exp(2j * np.pi * np.arange(len(cycle)) / len(cycle))
@@ -31,11 +30,3 @@ def roams(record: Record, feature: int) -> bool:
         planes.append((plane - plane.mean()) / (plane.std() or 1))
     _, second, third, *_ = np.linalg.svd([*np.real(planes), *np.imag(planes)], compute_uv=False)
     return bool(third**2 > c.OFF_PLANE * second**2)
-
-
-def cycle_of(record: Record, vertex: int) -> np.ndarray:
-    """The rows of a short cycle of this vertex's bar, in walking order."""
-    sample, bar = record.graph.sample[vertex], record.graph.bar[[vertex]]
-    rows = np.unique(record.samples[sample])
-    values = record.data("A verdict").square(rows)
-    return rows[loops.representatives(values, record.summaries[sample], bar)[0][:, 0]]
