@@ -26,6 +26,6 @@ def table(rng: np.random.Generator, rows: int = 100_000) -> sparse.csr_array:
 def rows(rng: np.random.Generator) -> Iterator[Row]:
     cw.cmpi(table(rng, 500), pca=20, n_jobs=1)
     X = table(rng)
-    ours = seconds(partial(cw.cmpi, X, pca=20, n_jobs=1))
+    ours = seconds(partial(cw.cmpi, X, pca=20, prepare=None, n_jobs=1))
     peer = seconds(partial(PCA(20).fit_transform, X))
     yield Row("cmpi with pca=20, sparse 100,000×20,000", ours, peer, "scikit-learn's PCA", 0.2)
