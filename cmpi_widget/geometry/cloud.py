@@ -108,7 +108,7 @@ class Cloud:
         return not told_apart and checks.resembles_distances(self._corner(), self.points.dtype)
 
     def __repr__(self) -> str:
-        what = "distances" if self.precomputed else "columns"
+        what = ("distance" if self.precomputed else "column") + "s" * (self.shape[1] != 1)
         return f"<Cloud of {len(self):,} rows and {self.shape[1]:,} {what}>\n{self.describe()}"
 
     def describe(self) -> str:
