@@ -19,7 +19,7 @@ from cmpi_widget.verdict.pool import Pool
 _VOTERS = 3
 _SURELY_CLOSED, _CLOSED, _BRIDGED, _SURELY_BRIDGED = range(4)
 _DETOUR = 6  # a cell reaches over an empty step only if there is no other way
-_PATH_STEPS = 64
+_PATH_STEPS, _MANY_PASSES, _MOST_VALUES = 64, 8, 1 << 22
 
 
 class Closure(NamedTuple):
@@ -84,6 +84,8 @@ class Closures:
         fine = width <= c.NARROW_GAP * death and self._has_many_groups(cells, cycle, width)
         if fine or len(gaps) >= c.MANY_GROUPS or self._path_crosses(cells, width, death):
             return _SURELY_CLOSED, []
+        if grade == _BRIDGED and all(self._is_walked(ends, death) for ends in cells.rows[gaps]):
+            return _CLOSED, []
         return grade, cells.rows[gaps].tolist()
 
     def _cells_of(self, sample: int) -> _Cells:
@@ -121,6 +123,18 @@ class Closures:
         rows = cells.rows[:: -(-len(cells.rows) // _PATH_STEPS)].clip(max=len(space) - 2)
         usual, long = np.quantile(space.between(rows, rows + 1).diagonal(), [0.5, 0.9])
         return bool(usual > width / 2 and long < (death if space.cloud.signal else death / 2))
+
+    def _is_walked(self, ends: np.ndarray, death: float) -> bool:
+        """Whether the rows are a path that often passes this thin place, as over a barrier."""
+        space = self._filtration.space
+        if space.cloud.on_disk or space.cloud.shape[1] * len(space) > _MOST_VALUES:
+            return False
+        some = np.linspace(0, len(space) - 2, _PATH_STEPS).astype(int)
+        if np.quantile(space.between(some, some + 1).diagonal(), 0.9) >= death:
+            return False
+        distances = space.between(ends, np.arange(len(space)))
+        near, side = distances.min(axis=0) < death / 2, distances.argmin(axis=0)
+        return bool(np.sum(near[1:] & near[:-1] & (side[1:] != side[:-1])) >= _MANY_PASSES)
 
     def _has_many_groups(self, cells: _Cells, cycle: np.ndarray, width: float) -> bool:
         """Whether many tight groups lie along the cycle."""

@@ -72,3 +72,13 @@ def test_a_bell_of_about_that_span_leaves_none(rows):
 def test_refusals(wrap, words):
     with pytest.raises((ValueError, TypeError), match=words):
         cw.cmpi(TABLE, wrap=wrap, **QUICK)
+
+
+@pytest.mark.slow
+def test_a_barrier_that_the_path_keeps_crossing_is_no_gap():
+    rng, angles = np.random.default_rng(0), np.zeros((20_000, 2))
+    for row in range(1, len(angles)):  # Metropolis steps, with a ridge at an angle of 2
+        pair = np.array([angles[row - 1], angles[row - 1] + rng.normal(0, 0.6, 2)])
+        energy = 4.0 * np.exp((np.cos(pair[:, 0] - 2) - 1) / 0.15)
+        angles[row] = pair[int(rng.random() < np.exp(energy[0] - energy[1]))]
+    assert cw.cmpi(angles, wrap=2 * np.pi, **QUICK | {"sample_size": 320}).betti == 2
