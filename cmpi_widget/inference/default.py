@@ -11,13 +11,14 @@ from cmpi_widget.inference.order import block_rows
 from cmpi_widget.inference.rerun import Rerun, leading, pools
 from cmpi_widget.inference.wording import LEVEL, p_text
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
+from cmpi_widget.verdict.constants import DOUBTFUL
 from cmpi_widget.verdict.evidence import flaws_of
 from cmpi_widget.workers import Progress
 
 # The plain view gets half of the error rate. The others, prepared, projected or evenly sampled,
 # share the rest.
 _PLAIN_VIEW, _OTHER_VIEWS = 2, 22
-_AMPLE_BLOCKS = 20
+_SPLITS, _AMPLE_BLOCKS = 3, 20
 _FILLED = (
     "the place between two clusters is at least as dense as the thinner of them",
     "the hole of each loop is at least as dense as the thinnest place round it",
@@ -30,23 +31,27 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
     block, rng = block_rows(space, order), np.random.default_rng(rerun.options.seed)
     kinds, features = record.verdict.kinds(record.n_features), leading(record)
     p_values, tallies = dict.fromkeys(features.tolist(), 1.0), {}
+    splits = _SPLITS if block == 1 else 1
     for pool in pools(record, features[np.isin(kinds[features], ("real", "noise"))]):
-        split = Split.of(len(space) if pool.rows is None else pool.rows, block, rng)
-        few = block > 1 and len(split.blocks) < _AMPLE_BLOCKS
-        if len(split.naming) > 1:
-            found = yield from hold_out(
-                rerun, pool.features, split, pool.size, int(rng.integers(2**31))
-            )
-            # A rare loop's part could have lain round any row.
-            searches = _searches(record) * (1 if pool.rows is None else len(space))
+        # A rare loop's part could have lain round any row.
+        searches = _searches(record) * (1 if pool.rows is None else len(space)) * splits
+        for _ in range(splits):
+            split = Split.of(len(space) if pool.rows is None else pool.rows, block, rng)
+            if len(split.naming) < 2:
+                break
+            seed = int(rng.integers(2**31))
+            found = yield from hold_out(rerun, pool.features, split, pool.size, seed)
             for k, (tally, looks) in found.items():
-                p_values[k], tallies[k] = min(1.0, searches * looks * tally.p_value), list(tally)
+                p = min(1.0, searches * looks * tally.p_value)
+                if k not in tallies or p < p_values[k]:
+                    p_values[k], tallies[k] = p, list(tally)
+        few = block > 1 and len(split.blocks) < _AMPLE_BLOCKS
         real = [p_values[k] for k in pool.features.tolist() if kinds[k] == "real"]
         if few and min(real, default=0) > LEVEL:  # that would say more of the blocks than the loop
             raise ValueError(_too_few_blocks(len(space), block))
     promising = np.array([k for k, p in p_values.items() if p < 1 and k not in record.rare], int)
     flaws = flaws_of(replace(record, digest=None), promising, fine=True)
-    for k in {*flaws.gaps, *flaws.excursions, *flaws.unsure}:
+    for k in {*flaws.gaps, *flaws.excursions, *flaws.unsure, *_echoes(record, p_values)}:
         p_values[k] = 1.0
         del tallies[k]
     doubts = "".join(
@@ -55,6 +60,14 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
         if kinds[k] == "real"
     )
     return Outcome(_statement(record, p_values, block) + doubts, p_values, tallies=tallies)
+
+
+def _echoes(record: Record, p_values: dict[int, float]) -> list[int]:
+    """Faint features beside a stronger one. Gaps in a sample of a tube repeat its one loop."""
+    small = sorted((k for k, p in p_values.items() if p < 1), key=p_values.__getitem__)
+    real, scores = record.verdict.significant, dict(enumerate(record.verdict.scores))
+    others = small if real else small[1:]
+    return [k for k in others if k not in real and scores.get(k, 0) < DOUBTFUL]
 
 
 def _searches(record: Record) -> int:
@@ -93,6 +106,6 @@ def _statement(record: Record, p_values: dict[int, float], block: int) -> str:
         f"We tested the null hypothesis that the data has no {noun}: that "
         f"{_FILLED[record.degree]}, "
         f"where density is the share of rows in balls of one radius. {design} (exact sign test, "
-        "Bonferroni-corrected for the choice of feature, sample size, preparation and part of the "
-        f"cloud; a feature that crosses empty space gets p = 1): {p_text(p_values)}."
+        "Bonferroni-corrected for the choice of split, feature, sample size, preparation and part "
+        f"of the cloud; a feature that crosses empty space gets p = 1): {p_text(p_values)}."
     )

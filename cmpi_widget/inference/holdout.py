@@ -9,7 +9,6 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.layout import principal_coordinates
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.spikes import directions_above_noise
-from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.inference import balls
 from cmpi_widget.inference.balls import Balls, Tally
 from cmpi_widget.inference.rerun import Rerun
@@ -18,8 +17,6 @@ from cmpi_widget.workers import Progress
 _MOST_NAMING, _MOST_COUNTED, _MOST_PLACING = 20_000, 6000, 1500
 _SAMPLES, _MEMBERS = 20, 6
 _LANDMARKS, _MOST_AXES = 400, 30
-_PROMISING = 0.01
-_LARGER, _SAME_HOLE = 4, 0.8  # in so much larger a sample, a real hole keeps this much of its size
 
 
 class Split(NamedTuple):
@@ -67,31 +64,14 @@ def hold_out(
     ranks = np.argsort(-strength, kind="stable").argsort() + 1
     looks = ranks * (1 / ranks).sum()  # their reciprocals sum to 1
     found: dict[int, Finding] = {}
-    real = set(rerun.record.verdict.significant) & set(features.tolist())
     for k, own in sorted(same.items()):
         yield Progress("Counting the other rows", len(found), len(same))
         options = _placements(named, named.graph.members(own)[:_MEMBERS], coordinates, rows, points)
         best = min(options, key=lambda one: _promise(one, points), default=None)
         if best is None or balls.crosses_gap(best, np.vstack([points, counted])):
             continue
-        tally = balls.tally(best, counted, split.blocks)
-        stronger = {*real, *(j for j in found if found[j].tally.p_value < _PROMISING)}
-        doubtful = stronger and k not in real and tally.p_value < _PROMISING
-        if not doubtful or _is_another(rerun, k, len(stronger), _thinned(rows, _LARGER * size)):
-            found[k] = Finding(tally, float(looks[own]))
+        found[k] = Finding(balls.tally(best, counted, split.blocks), float(looks[own]))
     return found
-
-
-def _is_another(rerun: Rerun, k: int, stronger: int, rows: np.ndarray) -> bool:
-    """Whether a larger sample has room for this feature besides the stronger ones.
-
-    Gaps in a small sample of a tube make several bars round its one hole.
-    """
-    record = rerun.record
-    births, deaths = in_degree(record.degree).bars(rerun.filtration.square(rows)).T
-    life = record.table["persistence"][k] / record.table["death"][k]
-    lasting = (deaths >= _SAME_HOLE * record.table["death"][k]) & (deaths - births >= life * deaths)
-    return bool(np.count_nonzero(lasting) > stronger)
 
 
 def _promise(placed: Balls, points: np.ndarray) -> float:
