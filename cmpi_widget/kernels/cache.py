@@ -18,6 +18,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 from cmpi_widget.kernels.ahead import left_to_helper
 
@@ -40,9 +41,11 @@ class _Cache(caching.FunctionCache):
         self._kernel = f"{function.__module__}.{function.__name__}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        code = super().load_overload(signature, context)
+        # numba would first import all that its compiler knows. Finished code needs only memory.
+        rtsys.initialize(context)
+        code = self._load_overload(signature, context)
         if code is None and left_to_helper(self._kernel):
-            code = super().load_overload(signature, context)
+            code = self._load_overload(signature, context)
         return code
 
 
