@@ -63,7 +63,7 @@ def _collect(
     stop = 0
     for v in range(len(rows)):
         row = np.int64(rows[v])
-        vertex_at[row], stop = v, max(stop, row + 1)
+        vertex_at[row], stop = v, max(stop, int(row) + 1)
         used[row >> 6] |= 1 << (row & 63)
 
     most = len(rows) * (len(rows) - 1) // 2  # pages that stay unused cost no memory

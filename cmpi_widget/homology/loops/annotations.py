@@ -101,7 +101,7 @@ def _trace(
         terms[np.uint64(in_forks + i)] = number[_cell(chain_edges[i, 0], chain_edges[i, 1])]
 
     queue = np.empty((m + 1, 3), np.uint32)  # an edge and its two sides
-    queued = done = np.int64(0)
+    queued = done = 0
     for term in terms:
         queued = _enqueue(queue, queued, slot, term)
     while done < queued:
@@ -114,7 +114,7 @@ def _trace(
 
     slots = loops + 1
     for e in range(m):
-        needed = np.int64(slot[e] == _QUEUED)
+        needed = 1 * (slot[e] == _QUEUED)
         slot[e] ^= (_QUEUED ^ slots) & -needed
         slots += needed
     sides = np.empty((slots, 2), np.uint32)
@@ -128,7 +128,7 @@ def _trace(
 
 @inlined
 def _enqueue(queue: np.ndarray, queued: int, slot: np.ndarray, e: int) -> int:
-    new = np.int64(slot[e] == _UNSEEN)
+    new = 1 * (slot[e] == _UNSEEN)
     queue[np.uint64(queued), 0] = e
     slot[e] -= new
     return queued + new
