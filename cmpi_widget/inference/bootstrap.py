@@ -68,9 +68,10 @@ def interval_steps(
                 found[number, k] = [other.table[name][theirs] for name in QUANTITIES]
 
     columns: dict[str, np.ndarray] = {}
+    share = min(len(record.samples[0]) / record.n_rows, 1)
     for name, values in zip(QUANTITIES, found.transpose(2, 1, 0), strict=True):
         estimates = record.table[name][features]
-        ends = [_interval(*pair, level) for pair in zip(estimates, values, strict=True)]
+        ends = [_interval(*pair, level, share) for pair in zip(estimates, values, strict=True)]
         low, high = np.clip(np.reshape(ends, (-1, 2)), 0, 1 if name == "prevalence" else None).T
         columns |= {name: estimates, f"{name}_low": low, f"{name}_high": high}
     yield Progress(
@@ -78,7 +79,9 @@ def interval_steps(
     )
 
 
-def _interval(estimate: float, replicates: np.ndarray, level: float) -> tuple[float, float]:
+def _interval(
+    estimate: float, replicates: np.ndarray, level: float, share: float
+) -> tuple[float, float]:
     """It holds the estimate both with and without the bias that the replicates show.
 
     Samples of few rows repeat and share them, which makes a feature later and more prevalent.
@@ -87,8 +90,9 @@ def _interval(estimate: float, replicates: np.ndarray, level: float) -> tuple[fl
     if len(seen) < len(replicates) / 2:
         return np.nan, np.nan
     unbiased = 2 * estimate - seen.mean()
-    # Resampling cannot fill the rows' own gaps, so the bias is itself only roughly known.
-    error = np.hypot(seen.std(ddof=1), unbiased - estimate)
+    # Resampling cannot fill the rows' own gaps. So the bias is only roughly known, and the spread
+    # is too small, the more so the larger the `share` of the rows that one sample holds.
+    error = np.hypot(seen.std(ddof=1) * (1 + share), unbiased - estimate)
     reach = stdtrit(len(seen) - 1, (1 + level) / 2) * error
     return min(estimate, unbiased) - reach, max(estimate, unbiased) + reach
 
