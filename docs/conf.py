@@ -17,7 +17,6 @@ myst_enable_extensions = ["html_image"]
 smartquotes = False  # it would turn --option into a dash
 
 default_role = "literal"  # docstrings put code between single backticks
-autodoc_default_options = {"members": True}
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"  # the docstrings give the types, in users' words

@@ -1,4 +1,4 @@
-"""Every tuned number of the verdict. docs/verdict.md gives the reasons.
+"""Every tuned number of the verdict. docs/rule.md gives the reasons.
 
 `python -m benchmarks.refit` fits those of `Rule` again, and shows what each term is worth.
 """

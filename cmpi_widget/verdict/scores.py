@@ -1,4 +1,4 @@
-"""How far each feature stands above the noise of the same run. docs/verdict.md gives the reasons.
+"""How far each feature stands above the noise of the same run. docs/rule.md gives the reasons.
 
 Each score is a feature's strength over the noise level, with all weaker features taken as noise.
 """
