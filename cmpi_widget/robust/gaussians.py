@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from cmpi_widget.robust.neighbours import TREE_COLUMNS, squared_tiles
+from cmpi_widget.robust.search import nearby_groups
 
 _NEGLIGIBLE = 9.0  # in σ; the kernel there is 3e-18 of its peak
 _GRID_REACH = 16.0  # in σ; 3e-56 of the peak, so that products over four axes stay normal
@@ -24,10 +24,8 @@ def gaussian(squares: np.ndarray, sigma: float, reach: float = 36.0) -> np.ndarr
 
 
 def _groups(points: np.ndarray, most: int) -> list[np.ndarray]:
-    """The rows in each leaf of a balanced tree."""
-    leaves = 1 << ((len(points) - 1) // most).bit_length()
-    order = KDTree(points, leafsize=most, compact_nodes=False).indices
-    return np.split(order, np.arange(1, leaves) * len(points) // leaves)
+    order, starts = nearby_groups(points, most)
+    return np.split(order, starts[1:-1])
 
 
 def sums_at(points: np.ndarray, block: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:

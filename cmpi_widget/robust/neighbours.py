@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.geometry.gram import squared_distances, squared_norms
+from cmpi_widget.robust.search import nearest_by_walking
 
 TREE_COLUMNS = 8  # beyond this, a tree visits most points anyway
 STATE_ENTRIES = 1 << 23  # what a batch of queries may keep while the cloud streams past
@@ -38,10 +39,11 @@ def squared_tiles(points: np.ndarray, block: np.ndarray) -> Iterator[tuple[slice
 def nearest_in_block(points: np.ndarray, block: np.ndarray, k: int) -> np.ndarray:
     """Squared distances to the k nearest rows of `block`, or to all if it has fewer; unsorted."""
     k = min(k, len(block))
-    # A tree pays for each neighbour about what a hundred plain distances cost.
-    if block.shape[1] > TREE_COLUMNS or len(points) <= 64 or len(block) < 100 * k:
+    if block.shape[1] > TREE_COLUMNS or len(points) <= 64:
         return np.vstack([_smallest(tile, k).copy() for _, tile in squared_tiles(points, block)])
-    return KDTree(block).query(points, k)[0].reshape(-1, k) ** 2
+    if k < 16 or len(block) > 5000 * k:
+        return KDTree(block).query(points, k)[0].reshape(-1, k) ** 2
+    return nearest_by_walking(points, block, k)
 
 
 def nearest(points: np.ndarray, cloud: Cloud, k: int) -> Iterator[np.ndarray]:
