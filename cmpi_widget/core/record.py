@@ -33,8 +33,9 @@ class Verdict:
 
     def kinds(self, n_features: int) -> np.ndarray:
         kinds = np.full(n_features, "noise", object)
-        for kind, own in zip(KINDS, (self.significant, self.gaps, self.excursions), strict=False):
-            kinds[list(own)] = kind
+        named = list(self.significant), list(self.gaps), list(self.excursions)
+        for kind, own in zip(KINDS, named, strict=False):
+            kinds[own] = kind
         return kinds
 
 

@@ -84,7 +84,7 @@ def _searches(record: Record) -> int:
 def _too_few_blocks(n_rows: int, block: int) -> str:
     return (
         f"No p-value can be given here. The rows follow each other as in a recording, and stay "
-        f"alike for about {block // 2:,} of the {n_rows:,} rows, so they hold too few independent "
+        f"alike for about {block // 3:,} of the {n_rows:,} rows, so they hold too few independent "
         "visits. If their order means nothing, as in a table sorted by a column or by "
         'batch, use order="none". For a recording, record more turns.'
     )

@@ -14,7 +14,7 @@ def shuffled(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def shifted(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    shifts = rng.integers(0, len(X), X.shape[1]).tolist()
+    shifts = np.asarray(rng.integers(len(X), size=X.shape[1]))
     return np.column_stack([np.roll(column, by) for column, by in zip(X.T, shifts, strict=True)])
 
 

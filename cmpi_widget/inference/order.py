@@ -8,7 +8,8 @@ from cmpi_widget.geometry.metrics import Space
 ORDERS = ("auto", "time", "none")
 _ANCHORS = 400
 _DEPENDENT = 0.7  # so often, and not half the time, the next row is nearer than one further on
-_FORGOTTEN = 0.9  # rows this nearly as far apart as any two have forgotten each other
+# Rows this nearly as far apart as any two have mostly forgotten each other. A block is thrice that.
+_FORGOTTEN = 0.75
 
 
 def block_rows(space: Space, order: str) -> int:
@@ -38,4 +39,4 @@ def block_rows(space: Space, order: str) -> int:
     squares = np.minimum(distances / (np.quantile(distances[:, -4:], 0.9) or 1), 1) ** 2
     by_lag, unrelated = squares[:, :-4].mean(axis=0), squares[:, -4:].mean()
     forgotten = by_lag >= by_lag[0] + _FORGOTTEN * (unrelated - by_lag[0])
-    return 2 * int(lags[forgotten.argmax() if forgotten.any() else -1])
+    return 3 * int(lags[forgotten.argmax() if forgotten.any() else -1])

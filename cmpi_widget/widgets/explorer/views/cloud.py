@@ -134,7 +134,7 @@ class CloudView(Card):
         )
         self._corners.dots(points, feature_colours(corner_owners) if plain else INK)
 
-        gaps = gap_edges(result.record, features) if features else ()
+        gaps = gap_edges(result.record, features) if features else np.empty((0, 2), int)
         ends = scene.place(gaps.ravel()) if len(gaps) else []
         self._cut.segments(ends, PAPER)
         self._gaps.segments(ends, GAP)
