@@ -33,6 +33,7 @@ _WIDEST_SPACING = 0.4  # of an even sample, as a share of its diameter
 _GLIMPSE, _FAINT = 5, 1.1  # a large probe ends after so many samples, if no score reaches this
 _AXES_ROWS = 500
 _FOLLOWED = 8
+_ALL_VERTICES = 5  # a sample of this many times a network's size holds nearly all of it
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,14 @@ class _Search:
             probes.append((yield from self.probe(run, size, hopeless)))
             if not _worth_doubling(probes, degree, limit):
                 break
+        # A small lattice's cells are told from its loops only once samples hold every vertex.
+        whole = degree and run.views.cloud.network and _ALL_VERTICES * self._n_rows
+        if (
+            whole
+            and not any(probe.found for probe in probes)
+            and size < whole <= max(_PROBES[degree])
+        ):
+            probes.append((yield from self.probe(run, max(_PROBES[degree]), False)))
         return Choice(run, probes, _best(probes, min(_USUAL[degree], self._n_rows)))
 
     def _usual(self) -> int:

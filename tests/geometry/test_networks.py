@@ -89,3 +89,8 @@ def test_many_like_loops_are_no_conclusive_no():
     result = cw.cmpi(mesh, **QUICK)
     assert (result.betti, result.conclusive) == (0, False) and "has 100 loops" in result.answer
     assert len(cw.barcode(mesh)) == 100
+
+
+def test_the_search_ends_with_every_vertex_of_a_small_grid():
+    result = cw.cmpi(nx.grid_2d_graph(10, 10, periodic=True), n_samples=8, n_jobs=1)
+    assert (result.betti, result.conclusive) == (2, True)
