@@ -113,15 +113,17 @@ def placements(
         simplices = _divided(moved[back.ravel()].reshape(simplices.shape), radius / 1.5)
         centres, back = np.unique(simplices.reshape(-1, len(centre)), axis=0, return_inverse=True)
         edges = back.reshape(simplices.shape[:2])[:, _sides(simplices)].reshape(-1, 2)
-        if len(centres) <= _MOST_BALLS and (len(corners) == 2 or _surrounds(simplices, corners)):
+        if len(centres) <= _MOST_BALLS and _surrounds(simplices, corners, radius):
             yield Balls(centres, _onto_sheet(corners, points, radius, size), radius, edges)
 
 
-def _surrounds(simplices: np.ndarray, corners: np.ndarray) -> bool:
+def _surrounds(simplices: np.ndarray, corners: np.ndarray, radius: float) -> bool:
     """Whether a ray from the simplex's centre, in its plane, leaves the cycle.
 
     Dropping axes and shifting can pull a small cycle off its hole.
     """
+    if len(corners) == 2:  # two clusters need only lie apart
+        return bool(np.linalg.norm(simplices[0] - simplices[1]) > 2 * radius)
     flat = (simplices - corners.mean(axis=0)) @ _plane(corners).T
     if flat.shape[1] != flat.shape[2]:
         return False

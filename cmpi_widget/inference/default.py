@@ -63,10 +63,13 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
 
 
 def _echoes(record: Record, p_values: dict[int, float]) -> list[int]:
-    """Faint features beside a stronger one. Gaps in a sample of a tube repeat its one loop."""
+    """Faint features beside a stronger one. Gaps in a sample of a tube repeat its one loop.
+
+    A cluster always has one beside it, and a faint one may be a step of rounding.
+    """
     small = sorted((k for k, p in p_values.items() if p < 1), key=p_values.__getitem__)
     real, scores = record.verdict.significant, dict(enumerate(record.verdict.scores))
-    others = small if real else small[1:]
+    others = small if real or not record.degree else small[1:]
     return [k for k in others if k not in real and scores.get(k, 0) < DOUBTFUL]
 
 

@@ -58,6 +58,11 @@ def hold_out(
     rows = np.unique(np.concatenate([placing, split.counted, *named.samples]))
     coordinates = _coordinates(space, _thinned(placing, _LANDMARKS), rows, degree)
     points, counted = (coordinates[rows.searchsorted(own)] for own in (placing, split.counted))
+    blocks = split.blocks
+    if len(blocks) == len(counted):  # a copy of a row is no further evidence
+        firsts = np.unique(np.vstack([points, counted]).round(9), axis=0, return_index=True)[1]
+        counted = counted[firsts[firsts >= len(points)] - len(points)]
+        blocks = np.arange(len(counted))
     strength = named.table["prevalence"] * np.log(
         named.table["death"] / named.table["birth"].clip(1e-300)
     )
@@ -70,7 +75,7 @@ def hold_out(
         best = min(options, key=lambda one: _promise(one, points), default=None)
         if best is None or balls.crosses_gap(best, np.vstack([points, counted])):
             continue
-        found[k] = Finding(balls.tally(best, counted, split.blocks), float(looks[own]))
+        found[k] = Finding(balls.tally(best, counted, blocks), float(looks[own]))
     return found
 
 

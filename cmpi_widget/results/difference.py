@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_ROWS, _MOST_ENTRIES = 20_000, 1 << 25  # of each condition, in the cloud that holds both
-_FEWEST_BLOCKS = 4
+_FEWEST_BLOCKS, _SAME_PACE = 4, 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,6 +159,8 @@ def difference_steps(
     else:
         spaces, places = [space_of(cloud, options) for cloud in clouds], kept
     blocks = [1, 1] if given else [block_rows(one.data("A test").space, order) for one in records]
+    if max(blocks) < _SAME_PACE * min(blocks):  # blocks of two lengths would themselves differ
+        blocks = [max(blocks)] * 2
     for cloud, block in zip(clouds, blocks, strict=True):
         if block > 1 and len(cloud) < _FEWEST_BLOCKS * block:
             raise ValueError(

@@ -118,3 +118,13 @@ def test_a_test_is_saved_with_its_result(tmp_path):
 def test_p_values_are_rounded_up():
     texts = [p_equals(p) for p in (1, 0.05, 0.0501, 0.01, 3.21e-5, 0)]
     assert texts == ["p = 1", "p = 0.05", "p = 0.051", "p = 0.01", "p = 3.3e-05", "p < 1e-10"]
+
+
+def test_one_cluster_with_outliers_copies_or_rounding_is_not_rejected():
+    rng = np.random.default_rng(0)
+    for _ in range(2):
+        rounded = rng.normal(size=(1000, 2))
+        rounded[:, 0] = rounded[:, 0].round()
+        copies = rng.random((200, 2))[rng.integers(200, size=2000)]
+        for X in (rng.standard_t(2, (2000, 10)), copies, rounded):
+            assert p_values(X, degree=0).min() > 0.05
