@@ -1,5 +1,6 @@
 """A run is a generator of `Progress`. A blocking call drives it to its end under a bar."""
 
+import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ def progress_bar(total: int | None, progress: bool | str = "auto", description: 
         disable=not progress,
         delay=_QUIET_SECONDS if automatic else 0,
         leave=not automatic,
+        # A notebook keeps a red box for stderr, even after the bar is wiped.
+        file=sys.stdout if "ipykernel" in sys.modules else sys.stderr,
     )
 
 
