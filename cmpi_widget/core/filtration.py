@@ -13,6 +13,7 @@ from cmpi_widget.geometry.patches import Patch
 from cmpi_widget.homology.weighted import kernel_lengths, weighted_lengths
 
 _BLOCK_VALUES = 2**22
+_ALL_AT_ONCE = 4000  # rows, whose weights then do not depend on what was sampled before
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,8 @@ class Filtration:
         if not callable(self._weights):
             return self._weights[rows]
         # A filter may round differently in another block of rows, and an edge must have one value.
-        new = np.array([row for row in rows.tolist() if row not in self._known], int)
+        asked = range(len(self.space)) if len(self.space) <= _ALL_AT_ONCE else rows.tolist()
+        new = np.array([row for row in asked if row not in self._known], int)
         step = max(1, _BLOCK_VALUES // self.cloud.shape[1])
         for block in (new[start : start + step] for start in range(0, len(new), step)):
             radii = _check_radii(self._weights(self._points(block)), block)

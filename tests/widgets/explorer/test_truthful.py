@@ -35,7 +35,7 @@ def run_line(explorer, notebook):
 
 def assert_same(a, b):
     assert (a.answer, a.degree, a.sample_size) == (b.answer, b.degree, b.sample_size)
-    pd.testing.assert_frame_equal(a.features, b.features)
+    pd.testing.assert_frame_equal(a.features, b.features, check_exact=True)
     np.testing.assert_array_equal(a.image.values, b.image.values)
 
 
