@@ -101,7 +101,7 @@ def _candidates(cloud: Cloud) -> list[Any]:
         found += [pd.Index(dates, name="date")] if dates.notna().all() else []
     named = [column for column in columns if _TIME_NAME.fullmatch(str(column.name))]
     named = [
-        pd.to_numeric(each, errors="coerce") if each.dtype == object else each for each in named
+        pd.to_numeric(each, errors="coerce") if each.dtype.kind == "O" else each for each in named
     ]
     numbers = [column for column in (*named, *index) if column.dtype.kind in "iuf"]
     # A date without its hour, or a year without its month, cannot tell whether rows are even.
