@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -27,6 +28,14 @@ def noise(n):
 
 def kernel_threads():
     return [thread for thread in threading.enumerate() if thread.name == "cmpi-kernel"]
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A process that a shell starts in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.slow
