@@ -31,7 +31,9 @@ def rendered(notebook: Path, contents: nbformat.NotebookNode) -> tuple[str, dict
             heading = (re.findall(r"^#+ (.*)", cell.source, re.MULTILINE) or ["The figure"])[-1]
             continue
         parts.append(f"```python\n{cell.source}\n```")
-        if printed := "".join(one.text for one in cell.outputs if one.get("name") == "stdout"):
+        printed = "".join(one.text for one in cell.outputs if one.get("name") == "stdout")
+        # On a slow machine a call shows a progress bar, and wipes it by returning the carriage.
+        if printed := re.sub(r"[^\n]*\r(?!\n)", "", printed):
             lines = (
                 textwrap.fill(line, 88, break_on_hyphens=False) for line in printed.splitlines()
             )
