@@ -64,10 +64,8 @@ def deviation(resultant: np.ndarray) -> np.ndarray:
     return np.sqrt(2 * np.log(1 / resultant.clip(1e-300, 1)))
 
 
-def centre_line(
-    points: np.ndarray, turns: np.ndarray, weights: np.ndarray
-) -> tuple[CentreLine, np.ndarray]:
-    """The line through weighted points in the order of their `turns`, and those turns by length."""
+def centre_line(points: np.ndarray, turns: np.ndarray, weights: np.ndarray) -> CentreLine:
+    """The line through weighted points in the order of their `turns`."""
     for _ in range(_ROUNDS):  # the smoothing is even only once the turns follow length
         bins = np.rint(turns * _NODES).astype(int) % _NODES
         nodes, metric = _smoothed(points, bins, weights)
@@ -82,7 +80,7 @@ def centre_line(
     noise = _across(nodes @ metric, residuals, bins, near)[0]
     floor = 1e-12 * nodes.var(axis=0).sum()
     line = CentreLine(nodes, lengths / lengths[-1], metric, noise + floor, thickness + floor)
-    return line, turns
+    return line
 
 
 def _smoothed(

@@ -19,7 +19,7 @@ from cmpi_widget.meaning.strands import along_strands
 _FITTING_ROWS, _STRETCHES, _SECTORS, _MANY_LANDMARKS = 3000, 48, 12, 100
 _IN_CACHE = 64  # landmarks' distances to a block of points
 # The line is used if it is this wide, in units of the hole, and agrees this well with the samples.
-_OPEN, _FAITHFUL = 0.5, 0.75
+_OPEN, _FAITHFUL = 0.5, 0.85
 
 
 class Placed(NamedTuple):
@@ -107,8 +107,7 @@ def fit_loop(record: Record, k: int) -> Loop:
     strands = along_strands(among, turns)
     turns = turns if strands is None else strands
     # Half by rank, so that a crowded stretch gets its share of the frame's axes.
-    ranks = np.searchsorted(np.sort(turns), turns - 1e-9) / len(turns)
-    frame = Frame.spanning(splines((turns + ranks) / 2, _STRETCHES).T, among, reach)
+    frame = Frame.spanning(splines((turns + _ranks(turns)) / 2, _STRETCHES).T, among, reach)
 
     def describe(distances: np.ndarray) -> tuple[np.ndarray, ...]:
         if limit < np.inf:
@@ -124,9 +123,11 @@ def fit_loop(record: Record, k: int) -> Loop:
     parts = [describe(among), *map(describe, distances_to(space, landmarks, others))]
     points, turns, remoteness = map(np.concatenate, zip(*parts, strict=True))
     weights = _belonging(remoteness, turns)
-    line, turns = centre_line(points, turns, weights)
+    line = centre_line(points, turns, weights)
 
-    agreement = abs(weights @ np.exp(2j * np.pi * (line.place(points)[0] - turns))) / weights.sum()
+    # The line may stretch the samples' angles, but must keep the rows in their order.
+    shifts = _ranks(line.place(points)[0]) - _ranks(turns)
+    agreement = abs(weights @ np.exp(2j * np.pi * shifts)) / weights.sum()
     is_open = strands is not None or line.width() ** 2 > _OPEN**2 * (
         1 - (birth / reach) ** frame.power
     )
@@ -155,6 +156,10 @@ def _mixed(
         squares **= power
         mixed += weights[:, own] @ squares
     return mixed
+
+
+def _ranks(turns: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sort(turns), turns - 1e-9) / len(turns)
 
 
 def _turns(phases: np.ndarray) -> np.ndarray:

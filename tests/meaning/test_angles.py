@@ -239,3 +239,13 @@ def test_many_noisy_columns_cost_no_accuracy_and_no_spread():
     found = run(X + rng.normal(0, 0.07, X.shape), sample_size=150, n_samples=6).angles(0)
     assert agreement(found["angle"], bearing(X)) > 0.996  # the noise allows 0.9976
     assert found["spread"].median() == pytest.approx(0.07, rel=0.2)
+
+
+@pytest.mark.slow
+def test_a_doughnuts_tube_keeps_its_angle_when_its_means_nearly_collapse():
+    rng = np.random.default_rng(3)
+    a, b = rng.uniform(0, 2 * np.pi, (2, 20_000))
+    X = np.c_[np.cos(a) * (2 + np.cos(b)), np.sin(a) * (2 + np.cos(b)), np.sin(b)]
+    result = cw.cmpi(X + rng.normal(0, 0.05, X.shape), sample_size=200, n_samples=20, n_jobs=1)
+    found = [result.angles(k)["angle"].to_numpy() for k in range(2)]
+    assert max(abs(np.exp(1j * (own + s * b)).mean()) for own in found for s in (1, -1)) > 0.95
