@@ -79,8 +79,7 @@ def centre_line(points: np.ndarray, turns: np.ndarray, weights: np.ndarray) -> C
     near = np.where(off < 9 * thickness[bins], 1, weights)
     noise = _across(nodes @ metric, residuals, bins, near)[0]
     floor = 1e-12 * nodes.var(axis=0).sum()
-    line = CentreLine(nodes, lengths / lengths[-1], metric, noise + floor, thickness + floor)
-    return line
+    return CentreLine(nodes, lengths / lengths[-1], metric, noise + floor, thickness + floor)
 
 
 def _smoothed(
