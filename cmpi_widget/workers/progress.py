@@ -26,7 +26,7 @@ def progress_bar(total: int | None, progress: bool | str = "auto", description: 
         delay=_QUIET_SECONDS if automatic else 0,
         leave=not automatic,
         # A notebook keeps a red box for stderr, even after the bar is wiped.
-        file=sys.stdout if "ipykernel" in sys.modules else sys.stderr,
+        file=sys.stdout if type(sys.stderr).__module__.startswith("ipykernel") else sys.stderr,
     )
 
 
