@@ -1,7 +1,6 @@
 """The frame round the plots: themed dashboards, cards, rows, controls and the status bar."""
 
 import html
-import os
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -74,9 +73,9 @@ class Panel(ipw.Box):
         """Send everything again to a page that has loaded while the kernel was at work.
 
         Such a page drops the updates that come between fetching the state and building its widgets.
+        That can be the first page too, when the plugin runs a notebook as it opens.
         """
-        reloaded, served = views.new > 1, "VOILA_REQUEST_URL" in os.environ
-        if views.new > views.old and (reloaded or served):
+        if views.new > views.old:
             with DRAWING:
                 _send_all(self, set())
 
