@@ -40,6 +40,16 @@ def until(condition, what, timeout=PATIENCE):
     return value
 
 
+def saved_notebook(path):
+    """The server empties a notebook's file before it writes it, so a read may have to wait."""
+
+    def whole():
+        with suppress(nbformat.reader.NotJSONError):
+            return nbformat.read(path, 4)
+
+    return until(whole, "a whole notebook")
+
+
 class Lab:
     """`root` is the folder the server shows; `errors` collects the pages' uncaught exceptions."""
 

@@ -3,12 +3,11 @@
 import base64
 import io
 
-import nbformat
 import psutil
 import pytest
 from PIL import Image
 
-from tests.browser.lab import until
+from tests.browser.lab import saved_notebook, until
 
 pytestmark = pytest.mark.browser
 
@@ -97,7 +96,7 @@ def test_views_are_linked_and_a_saved_notebook_keeps_a_picture(lab):
     assert not page.locator(still).is_visible()
     lab.command(page, "docmanager:save")
     name = page.evaluate("jupyterapp.shell.currentWidget.context.path")
-    outputs = nbformat.read(lab.root / name, 4).cells[0].outputs
+    outputs = saved_notebook(lab.root / name).cells[0].outputs
     assert Image.open(io.BytesIO(base64.b64decode(outputs[-1].data["image/png"]))).width > 500
     lab.reset()
     lab.open(name).locator(still).wait_for(state="visible")

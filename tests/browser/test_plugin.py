@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cmpi_widget as cw
-from tests.browser.lab import Lab, as_ordinary_user, running_server, until
+from tests.browser.lab import Lab, as_ordinary_user, running_server, saved_notebook, until
 
 pytestmark = pytest.mark.browser
 
@@ -58,7 +58,7 @@ def test_the_launcher_card_and_the_palette_open_the_starter(lab):
     page.locator(".lm-CommandPalette-input").fill("CMPI")
     page.locator(".lm-CommandPalette-item", has_text="Open the CMPI Explorer").click()
     page.locator(".lm-TabBar-tab.jp-mod-current", has_text="cmpi-starter-2.ipynb").wait_for()
-    assert nbformat.read(folder / "cmpi-starter.ipynb", 4).cells[0].source == "mine"
+    assert saved_notebook(folder / "cmpi-starter.ipynb").cells[0].source == "mine"
     assert not lab.errors
 
 
@@ -203,7 +203,7 @@ def test_cmpi_lab_opens_a_file_from_elsewhere(lab, tmp_path):
         page.set_default_timeout(120_000)
         assert "The data has 1 loop" in answer(page)
         (notebook,) = work.glob("*.ipynb")
-        assert json.dumps(str(data)) in nbformat.read(notebook, 4).cells[0].source
+        assert json.dumps(str(data)) in saved_notebook(notebook).cells[0].source
     finally:
         page.close()
         server.terminate()

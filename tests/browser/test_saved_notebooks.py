@@ -2,10 +2,9 @@
 
 import base64
 
-import nbformat
 import pytest
 
-from tests.browser.lab import until
+from tests.browser.lab import saved_notebook, until
 
 pytestmark = pytest.mark.browser
 
@@ -35,7 +34,7 @@ cw.explore(cw.datasets.circle(300), sample_size=60, n_samples=10, resolution=60,
 
 
 def saved_still(lab, name):
-    return nbformat.read(lab.root / name, 4).cells[0].outputs[-1].data
+    return saved_notebook(lab.root / name).cells[0].outputs[-1].data
 
 
 def picture(page, words):
