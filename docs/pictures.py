@@ -45,6 +45,12 @@ def plot_cloud(ax: Axes, X: np.ndarray, title: str, colour: str = FAINT, size: i
     ax.set_axis_off()
 
 
+def finish(ax: Axes, title: str, **settings: object) -> None:
+    ax.set(**settings)
+    ax.set_title(title, fontsize="medium")
+    ax.spines[["top", "right"]].set_visible(False)
+
+
 def birth_and_death() -> None:
     X = cw.datasets.circle(24, noise=0.08, seed=4)
     bars, distances = cw.barcode(X), cdist(X, X)
@@ -128,6 +134,70 @@ def drivers() -> None:
     save("drivers", figure)
 
 
+def angles() -> None:
+    rng = np.random.default_rng(0)
+    turn = np.r_[rng.vonmises(0, 1.5, 1500), rng.uniform(-np.pi, np.pi, 500)]
+    noise = rng.normal(size=(2000, 2)) * (0.12 + 0.07 * np.sin(turn))[:, None]
+    X = np.column_stack([np.cos(turn), np.sin(turn)]) + noise
+    result = analyse(X)
+    places = {"start": np.cos(turn) < -0.95, "towards": np.sin(turn) < -0.95}
+    table = result.angles(0, **places)
+    figure = new_figure(9, 2.6)
+    *clouds, counts = figure.subplots(1, 3)
+    for ax, column, colours in zip(clouds, table, ("twilight", "viridis"), strict=True):
+        dots = ax.scatter(*X.T, c=table[column], s=5, cmap=colours, linewidths=0)
+        figure.colorbar(dots, shrink=0.8)
+        ax.set_title(f"{column}, in radians", fontsize="medium")
+        ax.set_aspect("equal")
+        ax.set_axis_off()
+    for scale, colour in (("length", BLUE), ("rows", ORANGE)):
+        angle = result.angles(0, scale=scale, **places)["angle"]
+        counts.hist(
+            angle, np.linspace(0, 2 * np.pi, 19), histtype="step", lw=2, color=colour, label=scale
+        )
+    finish(counts, "The two scales", xlabel="angle", ylabel="rows")
+    counts.legend(frameon=False, loc="upper left", handlelength=1)
+    save("angles", figure)
+
+
+def sample_size() -> None:
+    X = np.vstack([cw.datasets.circle(3000), cw.datasets.circle(300) / 3 + 2])
+    sweep = analyse(X, n_samples=20).sweep
+    sweep = sweep.pivot(index="sample_size", columns="feature", values="prevalence")
+    figure = new_figure(9, 2.5)
+    *clouds, curves = figure.subplots(1, len(sweep) + 1, width_ratios=[1] * len(sweep) + [1.4])
+    order = np.random.default_rng(0).permutation(len(X))
+    for ax, size in zip(clouds, sweep.index, strict=True):
+        rows = order[:size]
+        plot_cloud(ax, X[rows[rows < 3000]], "", ORANGE, 8)
+        plot_cloud(ax, X[rows[rows >= 3000]], f"A sample of {size}", BLUE, 8)
+        ax.set_axis_on()
+        ax.set(xticks=[], yticks=[])
+    for k, (name, colour) in enumerate({"large": ORANGE, "small": BLUE, "noise": FAINT}.items()):
+        curves.plot(sweep[k], "o-", color=colour)
+        curves.annotate(
+            name, (sweep.index[-1], sweep[k].iloc[-1]), (7, -3), textcoords="offset points"
+        )
+    finish(curves, "", xlabel="sample size", ylabel="prevalence", xticks=sweep.index)
+    save("sample-size", figure)
+
+
+def windows() -> None:
+    rng = np.random.default_rng(0)
+    signals = {
+        "A noisy rhythm": np.sin(np.arange(600) * 2 * np.pi / 47) + rng.normal(0, 0.5, 600),
+        "A random walk": rng.normal(size=600).cumsum(),
+    }
+    figure = new_figure(8, 3.8)
+    panels = figure.subplots(2, 2, width_ratios=[2.5, 1])
+    for (trace, cloud), (title, signal) in zip(panels, signals.items(), strict=True):
+        trace.plot(signal, color=BLUE, linewidth=0.7)
+        finish(trace, title, xlabel="time", yticks=[])
+        count = {0: "no loop", 1: "1 loop"}[analyse(signal).betti]
+        plot_cloud(cloud, np.asarray(cw.delays(signal)), f"Its windows: {count}", BLUE)
+    save("windows", figure)
+
+
 def null() -> None:
     result = analyse(cw.datasets.circle(1000, noise=0.2))
     save("test", result.test(progress=False).plot())
@@ -174,7 +244,8 @@ def explorer() -> None:
 
 
 if __name__ == "__main__":
-    every = (birth_and_death, prevalence, kinds, drivers, null, calibration, tutorials, explorer)
+    every = (birth_and_death, prevalence, kinds, drivers, angles, sample_size, windows, null)
+    every += (calibration, tutorials, explorer)
     by_name = {draw.__name__: draw for draw in every}
     for name in sys.argv[1:] or by_name:
         by_name[name]()
