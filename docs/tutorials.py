@@ -16,6 +16,11 @@ def page_of(notebook: Path) -> Path:
     return DOCS / f"tutorial-{notebook.stem.partition('-')[2]}.md"
 
 
+def words(page: str) -> list[str]:
+    """Figures may differ between machines. The examples assert those that their text rests on."""
+    return re.sub(r"-?\d[\d.,]*(e-?\d+)?", "#", page).split()
+
+
 def executed(notebook: Path, folder: Path) -> nbformat.NotebookNode:
     contents = nbformat.read(notebook, as_version=4)
     return NotebookClient(contents, timeout=600, resources={"metadata": {"path": folder}}).execute()

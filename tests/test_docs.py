@@ -9,11 +9,13 @@ from types import ModuleType
 import pytest
 
 import cmpi_widget as cw
+from docs.tutorials import words
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 REFERENCE = sorted(ROOT.glob("docs/reference/*.rst"))
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+WITH_OUTPUT = re.compile(BLOCK.pattern + r"(?:\n\n```text\n(.*?)^```)?", BLOCK.flags)
 
 
 def text(page):
@@ -26,11 +28,14 @@ EXAMPLES = [p for p in PAGES if BLOCK.search(text(p)) and not p.name.startswith(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
-    for block in BLOCK.findall(text(page)):
+    for block, shown in WITH_OUTPUT.findall(text(page)):
         exec(compile(block, page.name, "exec"), namespace)
+        printed = capsys.readouterr().out
+        if shown:
+            assert words(printed) == words(shown)
 
 
 def anchors(page):

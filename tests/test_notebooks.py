@@ -1,17 +1,11 @@
-import re
 from pathlib import Path
 
 import nbformat
 import pytest
 
-from docs.tutorials import TUTORIALS, executed, page_of, rendered
+from docs.tutorials import TUTORIALS, executed, page_of, rendered, words
 
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
-
-
-def words(page):
-    """Figures may differ between machines. The notebooks assert those that their text rests on."""
-    return re.sub(r"-?\d[\d.,]*(e-?\d+)?", "#", page).split()
 
 
 @pytest.mark.slow
