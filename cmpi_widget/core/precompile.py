@@ -62,6 +62,7 @@ _CYCLES = {
     "homology.loops.reduction.windings": f"{_NETWORK}, u4[:, ::1], i8, u4[::1], {_STOP}",
     "homology.loops.circular.extend": f"{_MATRIX}, {_INTS}, c16[::1], f8",
 }
+_GAPS = {"verdict.pool._count_nearer": f"i2[:, ::1], {_MATRIX}, f8, u1[:, ::1], f4[:, ::1]"}
 _SPHERES = {
     "homology.voids.link_shapes._find_links": f"{_WORDS}, {_EDGES}, {_STOP}",
     "homology.voids.link_shapes.next_spheres": f"{_GRAPH}, {_INTS}, {_STOP}",
@@ -79,7 +80,7 @@ SHARES = tuple(
     for shares in (
         [_MATCHING, _TREES, _DISTANCES],
         [
-            _DEATHS | _MATCHING | _PICKING,
+            _DEATHS | _MATCHING | _PICKING | _GAPS,
             _CYCLES,
             _SWEEP,
             _SORTING | _LAST_BIRTH | _EMPTY_GRAPH | _DISTANCES,

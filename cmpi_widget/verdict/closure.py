@@ -43,6 +43,9 @@ class Closures:
         weights = graph.centrality * np.isin(graph.feature, features)
         self._merit = np.bincount(graph.sample, weights, len(record.samples))
         self._steps = pool.steps(c.EMPTINESS[record.degree])
+        _, _, lengths, emptiness = self._steps
+        detours = np.maximum(emptiness / c.EMPTINESS[record.degree][0], 0.7) ** _DETOUR
+        self._web = self._steps.web(lengths * detours, len(pool.places))
         self._cells: dict[int, _Cells] = {}
 
     def of(self, feature: int) -> Closure:
@@ -89,24 +92,23 @@ class Closures:
         return grade, cells.rows[gaps].tolist()
 
     def _cells_of(self, sample: int) -> _Cells:
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import dijkstra
 
         degree, pool = self._record.degree, self._pool
         rows = np.unique(self._record.samples[sample])
         values = self._record.own("A verdict").square(sample)
-        limits = c.EMPTINESS[degree]
-        tails, heads, lengths, emptiness = self._steps
-        places = self._filtration.space.between(rows, pool.places).argmin(axis=1)
+        tails, heads, _, emptiness = self._steps
+        places = pool.nearest_places(rows)
         seeds, seed_of = np.unique(places, return_inverse=True)
-        costs = lengths * np.maximum(emptiness / limits[0], 0.7) ** _DETOUR
-        web = csr_array((costs, (tails, heads)), shape=(len(pool.places),) * 2)
-        owner = dijkstra(web, False, seeds, return_predecessors=True, min_only=True)[2]
+        owner = dijkstra(self._web, False, seeds, return_predecessors=True, min_only=True)[2]
         cell = np.where(owner < 0, len(seeds), seeds.searchsorted(owner))
-        grades = np.zeros((len(seeds),) * 2, int)
-        for limit in limits:
-            touching, within = np.eye(len(seeds) + 1, dtype=np.float32), emptiness <= limit
-            touching[cell[tails[within]], cell[heads[within]]] = 1
+        borders, grades = (
+            cell[tails] * (len(seeds) + 1) + cell[heads],
+            np.zeros((len(seeds),) * 2, int),
+        )
+        for limit in c.EMPTINESS[degree]:
+            touching = np.eye(len(seeds) + 1, dtype=np.float32)
+            touching.ravel()[borders[emptiness <= limit]] = 1
             touching = (touching + touching.T)[:-1, :-1]
             grades += np.linalg.matrix_power(touching, c.CELLS_PER_EDGE[degree]) == 0
         return _Cells(rows, values, grades[np.ix_(seed_of, seed_of)], places)
@@ -138,13 +140,9 @@ class Closures:
 
     def _has_many_groups(self, cells: _Cells, cycle: np.ndarray, width: float) -> bool:
         """Whether many tight groups lie along the cycle."""
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
-        tails, heads, _, emptiness = self._steps
-        web = csr_array(
-            (emptiness <= c.WITHIN_GROUP, (tails, heads)), (len(self._pool.places),) * 2
-        )
+        web = self._steps.web(self._steps.emptiness <= c.WITHIN_GROUP, len(self._pool.places))
         web.eliminate_zeros()
         groups = connected_components(web, directed=False)[1][cells.places]
         return (

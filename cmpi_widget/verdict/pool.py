@@ -7,47 +7,67 @@ its ends than they lie to each other. So it needs no units, and it allows for un
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cmpi_widget.core.record import Record
 from cmpi_widget.geometry.metrics import Space
 from cmpi_widget.geometry.patches import Patch
+from cmpi_widget.kernels.compiled import kernel
 from cmpi_widget.verdict import constants as c
+from cmpi_widget.verdict.neighbours import ROUNDING, Neighbourhoods
 from cmpi_widget.verdict.valleys import depths
 
-_NEIGHBOURS, _BLOCK_ROWS = 64, 128
+_NEIGHBOURS = 64
 _SECONDS = 1.0  # a slow metric gets a smaller pool
-_ROUNDING = 1e-9
 
 
 class Steps(NamedTuple):
-    """Pairs of near places, as positions in `Pool.places`."""
+    """Pairs of near places, as positions in `Pool.places`. The tails increase."""
 
     tails: np.ndarray
     heads: np.ndarray
     lengths: np.ndarray
     emptiness: np.ndarray
 
+    def web(self, weights: np.ndarray, n_places: int) -> Any:
+        """The steps as a sparse matrix."""
+        from scipy.sparse import csr_array
+
+        starts = self.tails.searchsorted(np.arange(n_places + 1))
+        ends = self.heads.astype(np.int32), starts.astype(np.int32)
+        return csr_array((weights, *ends), (n_places, n_places))
+
 
 class Pool:
     """Rows that are equal make one place."""
 
     def __init__(self, space: Space, rows: np.ndarray) -> None:
-        self.rows, patch = rows, space.restrict(rows)
-        own = np.arange(len(rows))
-        self._nearest, self._lengths, first = _nearest(patch, own)
-        own, self.copies = np.unique(first, return_counts=True)
+        self.rows, self._space, patch = rows, space, space.restrict(rows)
+        own, self.copies = np.unique(self._measure(patch, np.arange(len(rows))), return_counts=True)
         if len(own) < len(rows):
-            self._nearest, self._lengths, _ = _nearest(patch, own)
-        self.places, self._patch, self._own = rows[own], patch, own
+            self._measure(patch, own)
+        self.places = rows[own]
+
+    def _measure(self, patch: Patch, own: np.ndarray) -> np.ndarray:
+        self._points = Neighbourhoods(patch, own)
+        self._nearest, self._lengths, first = self._points.nearest(min(_NEIGHBOURS, len(own) - 1))
+        return first
+
+    def nearest_places(self, rows: np.ndarray) -> np.ndarray:
+        """For each row, the position of the nearest place. Most are places themselves."""
+        found = self.places.searchsorted(rows).clip(max=len(self.places) - 1)
+        if (others := self.places[found] != rows).any():
+            found[others] = self._space.between(rows[others], self.places).argmin(axis=1)
+        return found
 
     @property
     def spacing(self) -> float:
         return float(np.median(self._lengths[:, 0]))
 
-    @property
+    @cached_property
     def is_blurred(self) -> bool:
         """Whether noise sets the distance between neighbours, so that more rows add no detail."""
         some = self._lengths[:, :4]
@@ -56,30 +76,25 @@ class Pool:
     def steps(self, limits: tuple[float, float, float]) -> Steps:
         """Those whose emptiness is within the last of a degree's limits."""
         n, k = self._nearest.shape
-        nearer = _nearer(self._lengths)
-        back = np.full((n, k), np.inf, np.float32)
-        own = np.arange(n, dtype=np.int16)[:, None]
-        for rank in range(k):
-            others = self._nearest[:, rank]
-            mutual, at = np.divmod(np.flatnonzero(self._nearest[others] == own), k)
-            back[mutual, rank] = nearer[others[mutual], at]
+        nearer, back = (
+            np.zeros((n, k), np.uint8),
+            np.empty((n, k), np.float32),
+        )
+        _count_nearer(self._nearest, self._lengths, ROUNDING, nearer, back)
         # On an evenly drawn curve, a gap has j nearer rows at its two ends with chance (2/3)^j.
         emptiness = (nearer + back) / (math.log(c.GAP_CHANCE / n) / math.log(2 / 3))
         # Where a thin stretch meets a dense one, only the thin end can tell.
         friends = np.bincount(self._nearest[nearer < c.THIN_NEIGHBOURS], minlength=n)
         trusted = (friends[:, None] >= c.FEWEST_FRIENDS) | (nearer == 0)
         np.minimum(emptiness, (nearer + 1) / c.THIN_NEIGHBOURS, out=emptiness, where=trusted)
-        kept = emptiness <= limits[-1]
-        tails, heads, emptiness = (
-            kept.nonzero()[0],
-            self._nearest[kept],
-            emptiness[kept].astype(float),
-        )
+        kept = np.flatnonzero(emptiness <= limits[-1])
+        tails, heads = kept // k, self._nearest.take(kept).astype(np.intp)
+        emptiness = emptiness.take(kept).astype(float)
         if not self.is_blurred:
-            depth = depths(self._patch, self._own, tails, heads)
-            least = np.select([depth > c.VALLEY, depth > c.DOUBTFUL_VALLEY], limits[:0:-1])
-            emptiness = np.maximum(emptiness, least)
-        return Steps(tails, heads, self._lengths[kept], emptiness)
+            depth = depths(self._points, tails, heads)
+            for deep, least in zip((c.DOUBTFUL_VALLEY, c.VALLEY), limits[1:], strict=True):
+                np.maximum(emptiness, least, out=emptiness, where=depth > deep)
+        return Steps(tails, heads, self._lengths.take(kept), emptiness)
 
 
 def pool_of(record: Record, fine: bool) -> Pool:
@@ -90,9 +105,10 @@ def pool_of(record: Record, fine: bool) -> Pool:
     seconds = space.restrict(rows[:2]).seconds_per_distance
     most = min(max(math.isqrt(int(_SECONDS / seconds)), c.POOL_ROWS[0]), len(rows))
     few, usual, many = (rows[_spread(len(rows), min(count, most))] for count in c.POOL_ROWS)
-    pool = Pool(space, few)
-    wanted = ((many, usual) if fine else (usual, few))[pool.is_blurred]
-    return Pool(space, wanted) if len(wanted) > len(few) else pool
+    if_clean, if_blurred = (many, usual) if fine else (usual, few)
+    pool = Pool(space, few if len(if_clean) > len(if_blurred) else if_clean)
+    wanted = if_blurred if pool.is_blurred else if_clean
+    return Pool(space, wanted) if len(wanted) > len(pool.rows) else pool
 
 
 def _spread(n_rows: int, count: int) -> np.ndarray:
@@ -103,24 +119,25 @@ def _spread(n_rows: int, count: int) -> np.ndarray:
     return np.random.default_rng(0).integers(ends[:-1], ends[1:])
 
 
-def _nearest(patch: Patch, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each point's nearest others in order, their distances, and the first point that equals it."""
-    k, found = min(_NEIGHBOURS, len(own) - 1), []
-    for block in np.array_split(np.arange(len(own)), -(-len(own) // _BLOCK_ROWS)):
-        distances = patch.between(own[block], own)
-        tiny = _ROUNDING * np.median(distances[0])
-        distances[np.arange(len(block)), block] = -1
-        nearest = np.argpartition(distances, k, axis=1)[:, : k + 1]
-        lengths = np.take_along_axis(distances, nearest, 1)
-        first, repeated = block.copy(), (lengths <= tiny).sum(axis=1) > 1
-        first[repeated] = (distances[repeated] <= tiny).argmax(axis=1)
-        order = lengths.argsort(axis=1)[:, 1:]
-        found.append((*(np.take_along_axis(a, order, 1) for a in (nearest, lengths)), first))
-    nearest, lengths, first = map(np.concatenate, zip(*found, strict=True))
-    return nearest.astype(np.int16), lengths, first
+@kernel
+def _count_nearer(
+    nearest: np.ndarray, lengths: np.ndarray, rounding: float, nearer: np.ndarray, back: np.ndarray
+) -> None:
+    """For each step, fill in how many of its tail's steps are shorter, and how many of its head's.
 
-
-def _nearer(lengths: np.ndarray) -> np.ndarray:
-    """For each of a row's increasing lengths, how many are shorter. Ties do not count."""
-    rises = np.diff(lengths, axis=1, prepend=0) > _ROUNDING * lengths
-    return np.maximum.accumulate(rises * np.arange(lengths.shape[1], dtype=np.uint8), axis=1)
+    Ties do not count. `nearer` starts at 0, and `back` is infinite if the head has no such step.
+    """
+    n, k = nearest.shape
+    for i in range(n):
+        for rank in range(k):
+            back[i, rank] = np.inf
+            if rank:
+                rises = lengths[i, rank] - lengths[i, rank - 1] > rounding * lengths[i, rank]
+                nearer[i, rank] = rank if rises else nearer[i, rank - 1]
+            j = nearest[i, rank]
+            if j < i:
+                at = 0
+                for other in range(k):  # with no early exit, this runs in vector lanes
+                    at += (other + 1) * (nearest[j, other] == i)
+                if at:
+                    back[i, rank], back[j, at - 1] = nearer[j, at - 1], nearer[i, rank]

@@ -7,6 +7,7 @@ length of its own matches, averaged over all pairs of samples.
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -68,17 +69,20 @@ class Ranking:
 
 def sampling_of(record: Record) -> Sampling:
     """Equal rows count as one point: repeats and rounding make noise recur as shared rows do."""
-    filtration, found = record.data("A verdict"), []
-    for first, second in zip(record.samples[:_OVERLAP_PAIRS], record.samples[1:], strict=False):
-        first = np.unique(first)
+    filtration, samples, found = record.data("A verdict"), record.samples[: _OVERLAP_PAIRS + 1], []
+    rows = np.unique(np.concatenate(samples))
+    plain, edges = filtration.space.restrict(rows), filtration.restrict(rows)
+    for first, second in pairwise(np.unique(rows.searchsorted(own)) for own in samples):
         some = first[:: -(-len(first) // _OVERLAP_ROWS)]
-        rows, own = np.concatenate([first, second]), len(first)
-        equal = (filtration.space.between(some, rows) == 0) | (some[:, None] == rows)
-        weight = 1 / equal[:, :own].sum(axis=1)
-        overlap = np.average(equal[:, own:].any(axis=1), weights=weight)
-        values = filtration.restrict(first).between(first.searchsorted(some), np.arange(own))
-        nearest = np.where(equal[:, :own], np.inf, values).min(axis=1)
-        found.append((overlap, weight.mean() * own, np.median(nearest), np.median(values)))
+        own, shared = (
+            (plain.between(some, other) == 0) | (some[:, None] == other)
+            for other in (first, second)
+        )
+        weight = 1 / own.sum(axis=1)
+        overlap = weight @ shared.any(axis=1) / weight.sum()
+        values = edges.between(some, first)
+        nearest = np.where(own, np.inf, values).min(axis=1)
+        found.append((overlap, weight.mean() * len(first), np.median(nearest), np.median(values)))
     return Sampling(*np.mean(found, axis=0).tolist())
 
 
