@@ -102,7 +102,7 @@ class _Search:
         choice = yield from self._in_view(first, limit)
         for view in others:
             if choice.is_plain:
-                glance = yield from self.probe(view, max(choice.size, self._usual()))
+                glance = yield from self.probe(view, max(choice.size, self._usual()), True)
                 if glance.count.real <= choice.best.count.real:
                     continue
             if (other := (yield from self._in_view(view, limit))).beats(choice):

@@ -16,7 +16,7 @@ from cmpi_widget.core.precompile import compile_beside_run
 from cmpi_widget.core.sampled import Sampled
 from cmpi_widget.core.tiles import Tile, match_tile, summarise_samples
 from cmpi_widget.geometry.euclidean import mirrored
-from cmpi_widget.geometry.patches import Patch, Stored, Tabulated, blank_table
+from cmpi_widget.geometry.patches import Patch, Stored, Tabulated
 from cmpi_widget.homology.degrees import in_degree
 
 _SECONDS_PER_SENT_DISTANCE = 8e-9
@@ -58,7 +58,7 @@ class CrossMatch:
             self.tiles.append(tile)
             self.done += len(tile.pairs)
 
-    def summarise(self, options: Options, cancel: Event | None) -> Iterator[None]:
+    def summarise(self, options: Options, cancel: Event | None) -> Iterator[object]:
         """Find the bars of the samples that lack them, yielding after each short step."""
         if self.done == self.total:
             return
@@ -67,10 +67,8 @@ class CrossMatch:
         left = self.total - self.done
         if cost.table_pays(len(self.rows), self._size, left, patch.seconds_per_distance):
             n, threads = len(self.rows), workers.worker_count(options.n_jobs)
-            table = blank_table(n)
-            for _ in patch.tabulate(table, np.arange(n), 0, threads):
-                yield
-            patch = self._patch = Tabulated(mirrored(table[:n]))
+            table = yield from patch.tabulate(np.arange(n), n, threads)
+            patch = self._patch = Tabulated(mirrored(table))
         self._pair_seconds = cost.pair_seconds(self._size, self.degree, patch.seconds_per_distance)
         self._side = max(cost.tile_side(self._pair_seconds), self._side_for_many_workers(options))
 
@@ -86,7 +84,7 @@ class CrossMatch:
             summarise_samples, tasks, options if slow or options.executor else None, cancel
         ):
             self.summaries.update(found)
-            yield
+            yield None
 
     def match(self, options: Options, cancel: Event | None) -> Iterator[Tile]:
         """Match the pairs that are missing, after `summarise`, yielding each new tile."""

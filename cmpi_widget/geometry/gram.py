@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from cmpi_widget.geometry.sparse_products import products
+
 # Below this share of the two squared norms, the subtraction has lost three digits or more.
 _CANCELLED = 1e-3
 _EXACT_ENTRIES = 1 << 20
@@ -28,7 +30,7 @@ def squared_distances(
         squared_norms(a) if a_norms is None else a_norms,
         squared_norms(b) if b_norms is None else b_norms,
     )
-    squares = a @ b.T if dense else (a @ b.T).toarray()
+    squares = a @ b.T if dense else products(a, b)
     squares *= -2
     squares += norms
     norms *= _CANCELLED

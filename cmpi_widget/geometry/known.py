@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cmpi_widget.geometry.euclidean import mirrored
-from cmpi_widget.geometry.patches import WIDE_COLUMNS, Patch, blank_table
+from cmpi_widget.geometry.patches import WIDE_COLUMNS, Patch
+from cmpi_widget.kernels.compiled import kernel
 
-_MOST_ROWS = 8192  # their table takes half a gigabyte
+_MOST_ROWS = 8192  # their table takes a quarter of a gigabyte
 # Gives a patch that holds some increasing rows, and their positions in it.
 Source = Callable[[np.ndarray], tuple[Patch, np.ndarray]]
 
@@ -25,26 +25,32 @@ class KnownDistances:
     """A table that never changes, so that threads can share it. `grown` gives a larger one."""
 
     slots: np.ndarray  # each row's place in the table, or -1
-    table: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    triangle: np.ndarray = field(default_factory=lambda: np.empty(0))  # the lower, row by row
 
     def block(self, rows_a: np.ndarray, rows_b: np.ndarray) -> np.ndarray:
-        places = np.add.outer(self.slots[rows_a] * len(self.table), self.slots[rows_b])
-        return self.table.take(places, mode="wrap")  # which skips the check of bounds
+        out = np.empty((len(rows_a), len(rows_b)))
+        _gather(out, self.triangle, self.slots[rows_a], self.slots[rows_b])
+        return out
 
     def grown(
         self, rows: np.ndarray, source: Source, threads: int
     ) -> Generator[float, None, "KnownDistances"]:
         """The table with these rows too. Yields often the share of the work that is done."""
-        old, new = len(self.table), rows[self.slots[rows] < 0]
-        if not len(new):
-            return self
+        old, new = self.slots.max() + 1, rows[self.slots[rows] < 0]
         if 4 * (old + len(new)) > 3 * len(self.slots):  # the rest would soon be asked for too
             new = np.flatnonzero(self.slots < 0)
         slots, size = self.slots.copy(), old + len(new)
-        slots[new] = np.arange(old, size)
+        slots[new] = np.arange(old, size)[::-1]
         held = np.flatnonzero(slots >= 0)
         patch, positions = source(held)
-        table = blank_table(size)
-        table[:old, :old] = self.table
-        yield from patch.tabulate(table, positions[np.argsort(slots[held])], old, threads)
-        return KnownDistances(slots, mirrored(table[:size]))
+        table = yield from patch.tabulate(positions[np.argsort(-slots[held])], len(new), threads)
+        further = [row[i:size][::-1] for i, row in enumerate(table)]
+        return KnownDistances(slots, np.concatenate([self.triangle, *further[::-1]]))
+
+
+@kernel
+def _gather(out: np.ndarray, triangle: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
+    for i in range(len(a)):
+        for j in range(len(b)):
+            row, column = max(a[i], b[j]), min(a[i], b[j])
+            out[i, j] = triangle[np.uint64((row * (row + 1) >> 1) + column)]

@@ -26,6 +26,7 @@ from cmpi_widget.geometry.periodic import Wrap, wrapped
 from cmpi_widget.geometry.preparation import (
     COUNT_FIT_ROWS,
     OWN_PCA,
+    Standardised,
     components_for,
     fit_preparation,
     own_pca,
@@ -52,7 +53,7 @@ _ALIASES = {
     "minkowski": "euclidean",  # scipy's default is p=2
     "matching": "hamming",
 }
-_WELL_FILLED = 0.06  # sparse rows with this share of entries are quicker to compare as dense ones
+_WELL_FILLED = 0.25  # sparse rows with this share of entries are quicker to compare as dense ones
 _GROWING = threading.Lock()
 
 
@@ -143,11 +144,22 @@ class Space:
                 self._known = grown if self._known is known else self._known
 
     def _source(self, rows: np.ndarray) -> tuple[Patch, np.ndarray]:
-        points = self.prepared.points
-        as_given = self._map is None and self._compare not in _ANGULAR and not self.prepared.on_disk
-        if as_given and isinstance(points, np.ndarray) and points.ndim == 2:
-            return self._patch(points, np.arange(len(self))), rows  # with no copy of them all
+        if self._in_place is not None:
+            return self._in_place, rows
         return self._direct(rows), np.arange(len(rows))
+
+    @cached_property
+    def _in_place(self) -> Patch | None:
+        """All the rows as a patch, if that takes no copy of them."""
+        given, prepared = self.cloud.points, self.prepared.points
+        plain = self._map is None and self._compare not in _ANGULAR and not self.cloud.on_disk
+        if not (plain and isinstance(given, np.ndarray) and given.ndim == 2):
+            return None
+        if prepared is given:
+            return self._patch(given, np.arange(len(self)))
+        if isinstance(prepared, Standardised) and prepared.is_moderate():
+            return WideEuclidean(prepared, squared=self._compare == "sqeuclidean")
+        return None
 
     def _direct(self, rows: np.ndarray) -> Patch:
         if self.prepared.is_sparse and self._map is None and self.cloud.shape[1] >= WIDE_COLUMNS:

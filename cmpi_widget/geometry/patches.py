@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,12 +28,14 @@ _STEP_SECONDS = 0.08
 _SLAB_VALUES = 1 << 21
 
 
-def blank_table(n: int) -> np.ndarray:
-    """Zeros for the distances among n points, with room for the kernels' padding."""
-    return np.zeros((wide.whole_groups(n), wide.whole_groups(n) + wide.GROUP))
+def blank_table(rows: int, columns: int) -> np.ndarray:
+    """Zeros for that many distances, with room for the kernels' padding."""
+    return np.zeros((rows + wide.GROUP, columns + wide.GROUP))
 
 
 class Patch(ABC):
+    gains_from_threads = False
+
     @property
     @abstractmethod
     def seconds_per_distance(self) -> float:
@@ -71,21 +73,28 @@ class Patch(ABC):
         return euclidean.mirrored(out)
 
     def tabulate(
-        self, table: np.ndarray, positions: np.ndarray, first: int, threads: int
-    ) -> Iterator[float]:
-        """Fill the upper triangle of a `blank_table` from column `first` on, in short steps.
+        self, positions: np.ndarray, count: int, threads: int
+    ) -> Generator[float, None, np.ndarray]:
+        """The distances from the first `count` of these rows to all of them, in short steps.
 
-        Yields the share that is done.
+        Yields the share that is done. The table has padding, and only its upper triangle is right.
         """
-        n = len(positions)
+        n, table = len(positions), blank_table(count, len(positions))
         step = min(max(math.isqrt(int(_STEP_SECONDS / self.seconds_per_distance)), 16), 1024)
-        borders = [*range(0, first, step), *range(first, n, step), n]
-        blocks = [slice(*ends) for ends in pairwise(borders)]
-        sides = [self.side(positions[block]) for block in blocks]
-        for j, across in enumerate(blocks):
-            for i, down in enumerate(blocks[: j + 1] if across.start >= first else ()):
-                yield (across.start**2 - first**2) / (n**2 - first**2)
-                self.fill(table[down.start :], across.start, sides[i], sides[j])
+        borders = [*range(0, count, step), *range(count, n, step), n]
+        sides = [self.side(positions[start:stop]) for start, stop in pairwise(borders)]
+
+        def fill(j: int, i: int) -> None:
+            self.fill(table[borders[i] :], borders[j], sides[i], sides[j])
+
+        down, done, at_once = borders.index(count), 0, threads if self.gains_from_threads else 1
+        with ThreadPoolExecutor(at_once) as pool:
+            for j in range(len(sides)):  # from left to right, since a block spills its padding
+                for top in range(0, end := min(j + 1, down), at_once):
+                    yield done / (down * len(sides) - math.comb(down, 2))
+                    some = range(top, min(top + at_once, end))
+                    done += len(list((pool.map if at_once > 1 else map)(partial(fill, j), some)))
+        return table[:count]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +111,8 @@ class Euclidean(Patch):
                 f"The distances of values near 1e{exponent * 0.30103:.0f} are beyond the range of "
                 "floating point. Rescale the data."
             )
-        some = np.abs(points[:: len(points) // 32 + 1], dtype=float)
+        some = points[:: len(points) // 32 + 1]
+        some = np.abs(some[..., :: some.shape[-1] // 1024 + 1], dtype=float)
         usual = int(np.frexp(np.median(some[some > 0]))[1]) if some.any() else exponent
         if max(abs(exponent), abs(usual)) < 300:
             return cls(points, 1.0, squared)
@@ -146,24 +156,25 @@ class WideEuclidean(Euclidean):
 
     def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
         down, across = len(a[0]), len(b[0])
-        sums = np.zeros((wide.whole_groups(down), wide.whole_groups(across)))
-        wide.add_squares(sums, 0, a[1], b[1], self.points.shape[1], a is b, 0, 1)
+        sums = blank_table(down, across)
+        wide.add_squares(sums, down, a[1], b[1], self.points.shape[1], a is b, 0, 1)
         self._lengths(sums[:down, :across], out[:down, offset : offset + across])
 
     def tabulate(
-        self, table: np.ndarray, positions: np.ndarray, first: int, threads: int
-    ) -> Iterator[float]:
-        columns, n = self.points.shape[1], len(positions)
-        width = max(_SLAB_VALUES // n, 256)
+        self, positions: np.ndarray, count: int, threads: int
+    ) -> Generator[float, None, np.ndarray]:
+        columns, table = self.points.shape[1], blank_table(count, len(positions))
+        width = wide.CHUNK * (1 + _SLAB_VALUES // wide.CHUNK // len(positions))
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, columns, width):
                 yield start / columns
-                slab = _dense(self.points[:, start : start + width][positions])
-                a = wide.panels(slab)
-                b = wide.panels(slab[first:]) if first else a
-                add = partial(wide.add_squares, table, first, a, b, slab.shape[1], True)
+                slab = _dense(self.points[positions, start : start + width])
+                packed = wide.panels(slab)
+                add = partial(wide.add_squares, table, count, packed, packed, slab.shape[1], True)
                 list((pool.map if threads > 1 else map)(add, range(threads), [threads] * threads))
-        self._lengths(table[:n, first:n], table[:n, first:n])
+        for top in range(0, count, 256):
+            self._lengths(*[table[top : top + 256, top:]] * 2)
+        return table[:count]
 
     def _lengths(self, sums: np.ndarray, out: np.ndarray) -> None:
         if self.squared:
@@ -279,20 +290,21 @@ class SparseEuclidean(Patch):
     points: Any  # CSR with sorted indices
     unit: float = 1.0
     squared: bool = False
+    gains_from_threads = True
 
     @property
     def seconds_per_distance(self) -> float:
         filled = self.points.nnz / self.points.shape[0]
-        return 3e-8 + 3e-9 * filled**2 / self.points.shape[1]
+        return 1.5e-8 + 1.5e-10 * filled
 
     def subset(self, positions: np.ndarray) -> Patch:
         return replace(self, points=self.points[positions])
 
-    def side(self, positions: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+    def side(self, positions: np.ndarray) -> tuple[Any, np.ndarray]:
         points = self.points[positions]
-        return points, points.tocsc(), squared_norms(points)  # a product wants its columns
+        return points, squared_norms(points)
 
     def fill(self, out: np.ndarray, offset: int, a: Any, b: Any) -> None:
-        squares = squared_distances(a[0], b[1], a[2], b[2])
+        squares = squared_distances(a[0], b[0], a[1], b[1])
         block = squares * self.unit**2 if self.squared else np.sqrt(squares) * self.unit
         out[: len(block), offset : offset + block.shape[1]] = block

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from cmpi_widget.geometry.cloud import Cloud
-from cmpi_widget.geometry.projection import fitting_rows, native_rows, row_entries
+from cmpi_widget.geometry.projection import (
+    Projection,
+    binary_scale,
+    fitting_rows,
+    native_rows,
+    row_entries,
+)
 
 PREPARATIONS = ("standardise", "counts")
 OWN_PCA = "X_pca"  # as a preparation: the components that an AnnData holds already
@@ -44,8 +50,10 @@ class Prepared:
         from scipy.sparse import vstack
 
         rows = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
+        if not self.format:
+            return Projection(self.cloud, self.transform).fresh_rows(rows)
         blocks = [self.transform(native_rows(self.cloud, some)) for some in _cut(self.cloud, rows)]
-        return vstack(blocks, format="csr") if self.format else np.vstack(blocks)
+        return vstack(blocks, format="csr")
 
     def of_points(self, points: np.ndarray) -> np.ndarray:
         """New points, given and returned dense."""
@@ -53,16 +61,33 @@ class Prepared:
         return block if isinstance(block, np.ndarray) else block.toarray()
 
 
+@dataclass(frozen=True, eq=False)
+class Standardised(Prepared):
+    """Its columns are transformed each by itself, so an array in memory can be read in slabs."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+
+    def __getitem__(self, rows: Any) -> Any:
+        if not isinstance(rows, tuple):
+            return super().__getitem__(rows)
+        return _standardised(self.mean[rows[1]], self.spread[rows[1]], self.cloud.stored[rows])
+
+    def is_moderate(self) -> bool:
+        """Whether no square of a value can overflow."""
+        return binary_scale(self.cloud.stored) < 1e100 * float(self.spread.min())
+
+
 def fit_preparation(cloud: Cloud, prepare: str, keep_sparse: bool) -> Prepared:
     """`keep_sparse` lets sparse columns go uncentred, which changes no Euclidean distance."""
     if prepare == "counts":
         return Prepared(cloud, partial(log_counts, usual_depth(cloud)), "csr")
     most = min(_SPREAD_ROWS, max(_SIGN_ROWS, 8 * _BLOCK_ENTRIES // row_entries(cloud)))
-    mean, spread = _moments(native_rows(cloud, fitting_rows(cloud, most)))
+    mean, spread = _moments(cloud, fitting_rows(cloud, most))
     spread[spread == 0] = 1
     if cloud.is_sparse and keep_sparse:
         return Prepared(cloud, partial(_scaled, spread), "csr")
-    return Prepared(cloud, partial(_standardised, mean, spread), None)
+    return Standardised(cloud, partial(_standardised, mean, spread), None, mean, spread)
 
 
 def usual_depth(cloud: Cloud) -> float:
@@ -101,15 +126,13 @@ def preparations_to_try(cloud: Cloud) -> list[str | None]:
     if cloud.image_shape is not None or cloud.shape[1] < 2:
         return [None]
     most = min(_SIGN_ROWS, max(50, _BLOCK_ENTRIES // row_entries(cloud)))
-    block = native_rows(cloud, fitting_rows(cloud, most))
-    values = block.data if cloud.is_sparse else block[block != 0]
-    mean, spread = _moments(block)
+    rows = fitting_rows(cloud, most)
+    mean, spread = _moments(cloud, rows)
     if not spread.any():
         return [None]
     views: list[str | None] = [None]
-    whole = values.min() >= 0 and 1 < values.max() < 2**53 and not (values % 1).any()
-    if whole and cloud.shape[1] >= _FEWEST_GENES:
-        if cloud.shape[1] >= _FEW_COLUMNS and _has_counting_noise(block, values, mean, spread):
+    if cloud.shape[1] >= _FEWEST_GENES and (block := _whole_numbers(cloud, rows)) is not None:
+        if cloud.shape[1] >= _FEW_COLUMNS and _has_counting_noise(block, mean, spread):
             return ["counts"]
         views.append("counts")
     varying = spread[spread > 0]
@@ -120,12 +143,25 @@ def preparations_to_try(cloud: Cloud) -> list[str | None]:
     return views
 
 
-def _has_counting_noise(
-    block: Any, values: np.ndarray, mean: np.ndarray, spread: np.ndarray
-) -> bool:
+def _whole_numbers(cloud: Cloud, rows: np.ndarray) -> Any:
+    """These rows as CSR, if they could be counts."""
+    from scipy.sparse import csr_array, vstack
+
+    blocks = []
+    for some in _cut(cloud, rows):
+        block = native_rows(cloud, some)
+        values = block.data if cloud.is_sparse else block
+        if values.min(initial=0) < 0 or (values != np.floor(values)).any():
+            return None
+        blocks.append(csr_array(block))
+    whole = vstack(blocks, format="csr")
+    return whole if 1 < whole.data.max() < 2**53 else None
+
+
+def _has_counting_noise(block: Any, mean: np.ndarray, spread: np.ndarray) -> bool:
     """Whether whole numbers are tallies, and not ratings, genotypes, pixels or rounded spectra."""
     seen = np.flatnonzero(spread)
-    unbounded = (values == values.max()).mean() < 0.003
+    unbounded = (block.data == block.data.max()).mean() < 0.003
     poisson_or_more = np.median(spread[seen] ** 2 / mean[seen]) > 0.5
     # Neighbouring pixels rise and fall together. Neighbouring genes do only through depth.
     pairs = seen[np.isin(seen + 1, seen)]
@@ -139,31 +175,45 @@ def _has_counting_noise(
     return bool(np.median((a * b).sum(axis=0) / scale) < 0.5)
 
 
-def _moments(block: Any) -> tuple[np.ndarray, np.ndarray]:
+def _moments(cloud: Cloud, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation. A spread that is only rounding error is 0."""
+    mean, spread, largest, seen = *np.zeros((3, cloud.shape[1])), 0
+    for some in _cut(cloud, rows):
+        unit, own_mean, own_spread = _in_own_units(native_rows(cloud, some))
+        share, seen = len(some) / (seen + len(some)), seen + len(some)
+        merged = (1 - share) * mean + share * unit * own_mean
+        # Both parts are measured from the new mean, by hypot so that no square overflows.
+        before = np.hypot(spread, mean - merged) * np.sqrt(1 - share)
+        added = np.hypot(unit * own_spread, unit * own_mean - merged) * np.sqrt(share)
+        mean, spread, largest = merged, np.hypot(before, added), np.maximum(largest, unit)
+    spread = np.where(spread > 1e-13 * largest, spread, 0)
+    return mean, np.where(spread > 1e-14 * spread.max(), spread, 0)
+
+
+def _in_own_units(block: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's largest size, and in that unit its mean and spread. It overwrites the block."""
+    rows, columns = block.shape
     if isinstance(block, np.ndarray):
-        unit = np.abs(block).max(axis=0)
-        unit[unit == 0] = 1
-        block = block / unit  # so that the squares stay finite
-        mean, spread = block.mean(axis=0), block.std(axis=0)
-    else:
-        unit = abs(block).max(axis=0).toarray().ravel()
-        unit[unit == 0] = 1
-        block, (rows, columns) = _scaled(unit, block), block.shape
-        mean = block.mean(axis=0)
-        stored = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, columns)
-        zeros = rows - np.bincount(block.indices, minlength=columns)
-        spread = np.sqrt((stored + zeros * mean**2) / rows)
-    spread = np.where(spread > 1e-13, spread, 0) * unit
-    return mean * unit, np.where(spread > 1e-14 * spread.max(), spread, 0)
+        unit = np.maximum(block.max(axis=0), -block.min(axis=0))
+        block /= np.where(unit > 0, unit, 1)
+        block -= (mean := block.mean(axis=0))
+        return unit, mean, np.sqrt(np.einsum("ij,ij->j", block, block) / rows)
+    unit = abs(block).max(axis=0).toarray().ravel()
+    block = _scaled(np.where(unit > 0, unit, 1), block)
+    mean = block.mean(axis=0)
+    stored = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, columns)
+    zeros = rows - np.bincount(block.indices, minlength=columns)
+    return unit, mean, np.sqrt((stored + zeros * mean**2) / rows)
 
 
 def _cut(cloud: Cloud, rows: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(rows, len(rows) * row_entries(cloud) // _BLOCK_ENTRIES + 1)
+    pieces = len(rows) * row_entries(cloud) // _BLOCK_ENTRIES + 1
+    return np.array_split(rows, min(pieces, max(len(rows), 1)))
 
 
 def _standardised(mean: np.ndarray, spread: np.ndarray, block: Any) -> np.ndarray:
-    return ((block if isinstance(block, np.ndarray) else block.toarray()) - mean) / spread
+    centred = (block if isinstance(block, np.ndarray) else block.toarray()) - mean
+    return np.divide(centred, spread, out=centred)
 
 
 def _scaled(spread: np.ndarray, block: Any) -> Any:

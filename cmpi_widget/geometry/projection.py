@@ -10,7 +10,7 @@ import numpy as np
 from cmpi_widget.geometry.cloud import Cloud
 
 _BLOCK_ROWS = 1024
-_BLOCK_ENTRIES = 1 << 22
+_BLOCK_ENTRIES = 1 << 20
 _KEPT_ENTRIES = 1 << 20
 
 
@@ -33,15 +33,18 @@ class Projection:
 
     def rows(self, rows: Any) -> np.ndarray:
         """The coordinates of the cloud's own rows."""
-        read = partial(native_rows, self.cloud)
         known, found = self._known[0] if self._known else (np.empty(0, np.intp), None)
         new = np.setdiff1d(rows, known).astype(np.intp)
         if len(new) or found is None:
-            fresh, places = self._by_block(new, read), np.searchsorted(known, new)
+            fresh, places = self.fresh_rows(new), np.searchsorted(known, new)
             found = fresh if found is None else np.insert(found, places, fresh, axis=0)
             known = np.insert(known, places, new)
             self._known[:] = [(known, found)] if found.size <= _KEPT_ENTRIES else []
         return found[np.searchsorted(known, rows)]
+
+    def fresh_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The same, of rows that are not to be remembered."""
+        return self._by_block(rows, partial(native_rows, self.cloud))
 
     def _by_block(self, items: np.ndarray, read: Callable[[np.ndarray], Any]) -> np.ndarray:
         step = max(1, min(_BLOCK_ROWS, _BLOCK_ENTRIES // row_entries(self.cloud)))
@@ -73,4 +76,4 @@ def fitting_rows(cloud: Cloud, most: int) -> np.ndarray:
 
 def binary_scale(block: Any) -> float:
     """A power of two near the largest entry: dividing by it is exact, and keeps squares finite."""
-    return float(np.ldexp(0.5, np.frexp(max(block.max(), -block.min()))[1]))
+    return float(np.ldexp(0.5, np.frexp(max(float(block.max()), -float(block.min())))[1]))

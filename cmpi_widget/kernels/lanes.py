@@ -32,16 +32,23 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(entry, LANES))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """A vector pointer to array[row, column], for the arguments (array, row, column, ...)."""
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, args[0])
-    row, column = (context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2))
+def address(
+    context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any, width: int
+) -> Any:
+    """A vector pointer to matrix[row, column : column + width]."""
+    array = context.make_array(kind)(context, builder, matrix)
     if context.enable_boundscheck:
-        last = builder.add(column, column.type(LANES - 1))
+        last = builder.add(column, column.type(width - 1))
         cgutils.get_item_pointer(context, builder, kind, array, [row, last], boundscheck=True)
     pointer = cgutils.get_item_pointer(context, builder, kind, array, [row, column])
-    return builder.bitcast(pointer, context.get_value_type(Lanes(kind.dtype)).as_pointer())
+    vector = ir.VectorType(context.get_value_type(kind.dtype), width)
+    return builder.bitcast(pointer, vector.as_pointer())
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """The `address` of lanes, for the arguments (array, row, column, ...)."""
+    row, column = (context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2))
+    return address(context, builder, signature.args[0], args[0], row, column, LANES)
 
 
 @intrinsic
@@ -64,9 +71,9 @@ def store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(array, row, column, value), emit
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    lanes = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
-    for lane in range(LANES):
+def spread(builder: Any, value: Any, width: int = LANES) -> Any:
+    lanes = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
+    for lane in range(width):
         lanes = builder.insert_element(lanes, value, ir.IntType(32)(lane))
     return lanes
 
@@ -76,7 +83,7 @@ def repeated(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _spread(builder, args[0])
+        return spread(builder, args[0])
 
     return Lanes(value)(value), emit
 
@@ -90,7 +97,7 @@ def only_bit(typing: Any, position: Any) -> Any:
     """Words in which one bit of a block is set, or none if `position` is outside it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shifts = builder.sub(_spread(builder, args[0]), _constant(range(0, BITS, 64)))
+        shifts = builder.sub(spread(builder, args[0]), _constant(range(0, BITS, 64)))
         inside = builder.icmp_unsigned("<", shifts, _constant([64] * LANES))
         bits = builder.shl(_constant([1] * LANES), shifts)
         return builder.select(inside, bits, _constant([0] * LANES))

@@ -7,7 +7,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import cmpi_widget as cw
 from cmpi_widget.files.intake import as_space
-from cmpi_widget.geometry import known, patches
+from cmpi_widget.geometry import known, patches, preparation
+from cmpi_widget.geometry.sparse_products import products
 
 
 def counts(fill):
@@ -22,7 +23,8 @@ FORMS = {
     "single": lambda X: np.asfortranarray(X, np.float32),
     "bytes": lambda X: (np.abs(X) * 40).astype(np.uint8),
     "yes or no": lambda X: X > 0,
-    "well filled": counts(0.3),
+    "well filled": counts(0.4),
+    "partly filled": counts(0.15),
     "nearly empty": counts(0.02),
 }
 
@@ -59,3 +61,25 @@ def test_the_result_does_not_depend_on_the_table_or_the_threads(monkeypatch):
     assert np.array_equal(space.distances(np.arange(700)), as_space(X).distances(np.arange(700)))
     assert cw.cmpi(X, n_jobs=1, **options).features.equals(expected.features)
     assert expected.betti == 1
+
+
+@pytest.mark.parametrize("form", ["far away", "single", "bytes", "yes or no", "huge"])
+def test_standardised_slabs_agree_with_standardised_rows(form, monkeypatch):
+    rng = np.random.default_rng(2)
+    X = FORMS[form](rng.normal(size=(70, 700)) * rng.uniform(0.2, 1, 700))
+    monkeypatch.setattr(patches, "_SLAB_VALUES", 1)
+    monkeypatch.setattr(preparation, "_BLOCK_ENTRIES", 9000)
+    found = as_space(X, prepare="standardise").distances(np.arange(70))
+    monkeypatch.setattr(known, "_MOST_ROWS", 0)
+    assert np.array_equal(as_space(X, prepare="standardise").distances(np.arange(70)), found)
+    plain = np.asarray(X, float) / (2.0**600 if form == "huge" else 1)
+    np.testing.assert_allclose(
+        found, squareform(pdist(plain, "seuclidean")) * (70 / 69) ** 0.5, 1e-7
+    )
+
+
+@pytest.mark.parametrize(("down", "across", "fill"), [(1, 1, 1), (5, 33, 0.3), (40, 16, 0.01)])
+def test_sparse_products_are_those_of_the_dense_rows(down, across, fill):
+    rng = np.random.default_rng(3)
+    a, b = (rng.integers(-9, 9, (n, 70)) * (rng.random((n, 70)) < fill) for n in (down, across))
+    assert np.array_equal(products(csr_array(a), csr_array(b).tocsc()), a @ b.T)
