@@ -4,51 +4,24 @@ make pictures                # everything
 make pictures ARGS=kinds     # by the names of these functions
 """
 
-import io
 import sys
 import tempfile
-from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
-from PIL import Image
 from scipy.spatial.distance import cdist
 
 import cmpi_widget as cw
 from cmpi_widget.figures.along import pictured, plot_along
-from cmpi_widget.figures.canvas import figure_bytes, new_figure
+from cmpi_widget.figures.canvas import new_figure
 from cmpi_widget.figures.image import plot_image
-from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, sample_bars
+from cmpi_widget.figures.style import FAINT, sample_bars
+from docs.drawing import BLUE, ORANGE, analyse, finish, plot_cloud, save
+from docs.method_pictures import METHODS
 from docs.tutorials import DOCS, TUTORIALS, executed, page_of, rendered
-
-ORANGE, BLUE = FEATURE_COLOURS[:2]
-analyse = partial(cw.cmpi, progress=False)
-
-
-def save(name: str, picture: Figure | bytes) -> None:
-    """With a palette, since the pictures are committed."""
-    png = picture if isinstance(picture, bytes) else figure_bytes(picture, "png", dpi=110)
-    image = Image.open(io.BytesIO(png)).convert("RGB")
-    image = image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
-    image.save(DOCS / "pictures" / f"{name}.png", optimize=True)
-
-
-def plot_cloud(ax: Axes, X: np.ndarray, title: str, colour: str = FAINT, size: int = 4) -> None:
-    ax.scatter(*X[:, :2].T, s=size, color=colour, linewidths=0, zorder=2)
-    ax.set_title(title, fontsize="medium")
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.set_axis_off()
-
-
-def finish(ax: Axes, title: str, **settings: object) -> None:
-    ax.set(**settings)
-    ax.set_title(title, fontsize="medium")
-    ax.spines[["top", "right"]].set_visible(False)
 
 
 def birth_and_death() -> None:
@@ -245,7 +218,7 @@ def explorer() -> None:
 
 if __name__ == "__main__":
     every = (birth_and_death, prevalence, kinds, drivers, angles, sample_size, windows, null)
-    every += (calibration, tutorials, explorer)
+    every += (calibration, *METHODS, tutorials, explorer)
     by_name = {draw.__name__: draw for draw in every}
     for name in sys.argv[1:] or by_name:
         by_name[name]()
