@@ -26,14 +26,14 @@ class CentreLine:
     noise: np.ndarray  # at each node, the variance of rows in one direction, under the metric
     thickness: np.ndarray  # at each node, the rows' mean squared distance, under the metric
 
+    def turns_of(self, points: np.ndarray) -> np.ndarray:
+        """Each point's turn in [0, 1]."""
+        return self._project(points)[0]
+
     def place(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each point's turn in [0, 1], and its standard error in radians."""
+        """Each point's turn, and its standard error in radians."""
+        turns, nearest, shift, squares = self._project(points)
         nodes, points = self.nodes @ self.metric, points @ self.metric
-        squares = np.square(nodes).sum(axis=1) - 2 * points @ nodes.T
-        nearest, own = squares.argmin(axis=1), np.arange(len(points))
-        before, least, after = (squares[own, (nearest + step) % _NODES] for step in (-1, 0, 1))
-        shift = (before - after) / (2 * (before - 2 * least + after)).clip(1e-300)
-        turns = np.interp((nearest + shift) / _NODES % 1, _TURNS, self.turns)
 
         # Noise along the line cannot be seen, so it is taken to equal the noise across it.
         # A point that lies unusually far off is taken to be noisier in proportion.
@@ -41,10 +41,14 @@ class CentreLine:
         noise = self.noise[nearest] * np.maximum(off / (4 * self.thickness[nearest]), 1)
         speed = np.linalg.norm(_steps(nodes), axis=1) / (2 * np.pi * np.diff(self.turns))
         # In the hole, or between two strands, distant nodes are nearly as likely as the nearest.
-        odds = np.exp(((least[:, None] - squares) / (2 * noise[:, None])).clip(-50))
-        odds *= np.diff(self.turns)
+        # Single precision is enough for a weight, and its exponential is several times quicker.
+        squares -= squares[np.arange(len(points)), nearest][:, None]
+        squares *= -0.5 / noise[:, None]
+        odds = np.exp(squares.clip(-50, out=squares), dtype=np.float32)
         angles = 2 * np.pi * self.turns[:-1]
-        mean = np.hypot(odds @ np.cos(angles), odds @ np.sin(angles)) / odds.sum(axis=1)
+        terms = np.diff(self.turns) * [np.cos(angles), np.sin(angles), np.ones(_NODES)]
+        x, y, total = (odds.astype(float) @ terms.T).T
+        mean = np.hypot(x, y) / total
         return turns, np.maximum(np.sqrt(noise) / speed[nearest], deviation(mean))
 
     def width(self) -> float:
@@ -57,6 +61,17 @@ class CentreLine:
         waves = np.column_stack([np.cos(angles), np.sin(angles)])
         left, _, right = np.linalg.svd((self.nodes - self.nodes.mean(axis=0)).T @ waves)
         return left[:, :2] @ right
+
+    def _project(self, points: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The turns, nearest nodes, shares of a step past them, and relative squared distances."""
+        nodes = self.nodes @ self.metric
+        squares = points @ (-2 * self.metric @ nodes.T)
+        squares += np.square(nodes).sum(axis=1)
+        nearest, own = squares.argmin(axis=1), np.arange(len(points))
+        before, least, after = (squares[own, (nearest + step) % _NODES] for step in (-1, 0, 1))
+        shift = (before - after) / (2 * (before - 2 * least + after)).clip(1e-300)
+        turns = np.interp((nearest + shift) / _NODES % 1, _TURNS, self.turns)
+        return turns, nearest, shift, squares
 
 
 def deviation(resultant: np.ndarray) -> np.ndarray:

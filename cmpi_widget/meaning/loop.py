@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ _FITTING_ROWS, _STRETCHES, _SECTORS, _MANY_LANDMARKS = 3000, 48, 12, 100
 _IN_CACHE = 64  # landmarks' distances to a block of points
 # The line is used if it is this wide, in units of the hole, and agrees this well with the samples.
 _OPEN, _FAITHFUL = 0.5, 0.85
+# A few landmarks stand in for all if they move the fitted rows by less than this, in turns.
+_FEW_LANDMARKS, _SAME_TURN = 80, 0.001
 
 
 class Placed(NamedTuple):
@@ -63,6 +65,14 @@ class Frame:
     def __call__(self, distances: np.ndarray) -> np.ndarray:
         return _mixed(self.axes, distances, self.unit, self.floors, self.power).T - self.origin
 
+    def imitating(self, distances: np.ndarray, points: np.ndarray) -> Frame:
+        """The affine image of this frame that puts these `distances` nearest to these `points`."""
+        own = self(distances)
+        own, middle = own - own.mean(axis=0), own.mean(axis=0)
+        linear = np.linalg.lstsq(own.T @ own, own.T @ points)[0].T
+        origin = linear @ (self.origin + middle) - points.mean(axis=0)
+        return replace(self, axes=linear @ self.axes, origin=origin)
+
 
 @dataclass(frozen=True, eq=False)
 class Loop:
@@ -72,7 +82,7 @@ class Loop:
     landmarks: np.ndarray
     frame: Frame
     line: CentreLine | None
-    on_cycles: np.ndarray  # which landmarks lie on the samples' cycles
+    on_cycles: np.ndarray  # which landmarks lie on the samples' cycles, if there is a limit
     limit: float  # how far from them a point may lie and still have an angle
 
     def place(self, blocks: Iterable[np.ndarray]) -> Placed:
@@ -108,30 +118,40 @@ def fit_loop(record: Record, k: int) -> Loop:
     turns = turns if strands is None else strands
     # Half by rank, so that a crowded stretch gets its share of the frame's axes.
     frame = Frame.spanning(splines((turns + _ranks(turns)) / 2, _STRETCHES).T, among, reach)
+    few = np.unique(np.linspace(0, len(landmarks) - 1, _FEW_LANDMARKS, dtype=int))
 
     def describe(distances: np.ndarray) -> tuple[np.ndarray, ...]:
         if limit < np.inf:
             distances = distances[:, distances[on_cycles].min(axis=0) <= limit]
+        places = frame(distances), distances[few].T
         if strands is not None:  # the samples' cycles cut across them
-            return frame(distances), strands[distances.argmin(axis=0)], 0 * distances[0]
+            return *places, strands[distances.argmin(axis=0)], 0 * distances[0]
         means = phases_at(members, landmarks, distances).mean(axis=0)
         # The second nearest, since a cycle's own row is nearest to itself.
         remoteness = np.partition(distances[on_cycles], 1, axis=0)[1] / reach
-        return frame(distances), _turns(means), remoteness**frame.power
+        return *places, _turns(means), remoteness**frame.power
 
     others = np.setdiff1d(fitting_rows(space.cloud, _FITTING_ROWS), landmarks)
     parts = [describe(among), *map(describe, distances_to(space, landmarks, others))]
-    points, turns, remoteness = map(np.concatenate, zip(*parts, strict=True))
+    points, to_few, turns, remoteness = map(np.concatenate, zip(*parts, strict=True))
     weights = _belonging(remoteness, turns)
     line = centre_line(points, turns, weights)
 
     # The line may stretch the samples' angles, but must keep the rows in their order.
-    shifts = _ranks(line.place(points)[0]) - _ranks(turns)
+    on_line = line.turns_of(points)
+    shifts = _ranks(on_line) - _ranks(turns)
     agreement = abs(weights @ np.exp(2j * np.pi * shifts)) / weights.sum()
     is_open = strands is not None or line.width() ** 2 > _OPEN**2 * (
         1 - (birth / reach) ** frame.power
     )
     if is_open and agreement > _FAITHFUL:
+        if limit == np.inf and len(space) > len(points):
+            # With few dimensions, a few landmarks place the other rows as well as all of them do.
+            quick = Frame.spanning(np.eye(len(few)), among[np.ix_(few, few)], reach)
+            quick = quick.imitating(to_few.T, points)
+            moves = (line.turns_of(quick(to_few.T)) - on_line + 0.5) % 1 - 0.5
+            if np.quantile(abs(moves), 0.99) < _SAME_TURN:
+                landmarks, frame = landmarks[few], quick
         return Loop(members, landmarks, frame, line, on_cycles, limit)
     corners = np.unique(cycles[0])[:, None] == np.arange(len(landmarks))
     return Loop(members, landmarks, Frame.spanning(corners, among, reach), None, on_cycles, limit)

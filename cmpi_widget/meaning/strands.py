@@ -13,15 +13,14 @@ _BLUR = 0.004  # in turns: an order finer than this counts for nothing
 def along_strands(distances: np.ndarray, turns: np.ndarray) -> np.ndarray | None:
     """Turns that put the points in a far better order than `turns` do, if there are any."""
     from scipy.sparse import csgraph, csr_array, diags_array
-    from scipy.sparse.linalg import spsolve
+    from scipy.sparse.linalg import splu
 
     n = len(turns)
     if n < 10 * _NEIGHBOURS:
         return None
     # Thresholds are several times quicker to find than the neighbours' own numbers.
-    graph = csr_array(
-        distances <= np.partition(distances, _NEIGHBOURS)[:, [_NEIGHBOURS]], dtype=float
-    )
+    near = np.flatnonzero(distances <= np.partition(distances, _NEIGHBOURS)[:, [_NEIGHBOURS]])
+    graph = csr_array((np.ones(len(near)), np.divmod(near.astype(np.int32), n)), (n, n))
     graph += graph.T
     pieces = csgraph.connected_components(graph)[1]
     own = np.flatnonzero(pieces == np.bincount(pieces).argmax())
@@ -36,7 +35,8 @@ def along_strands(distances: np.ndarray, turns: np.ndarray) -> np.ndarray | None
     if not laps:
         return None
     grounded = csgraph.laplacian(graph) + diags_array((np.arange(len(own)) == 0) * 1.0)
-    lifted += spsolve(grounded.tocsc(), np.bincount(graph.row, graph.data * steps))
+    factors = splu(grounded.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    lifted += factors.solve(np.bincount(graph.row, graph.data * steps))
     found, others = np.empty(n), np.setdiff1d(np.arange(n), own)
     found[own] = lifted / laps % 1
     found[others] = found[own[distances[others][:, own].argmin(axis=1)]]

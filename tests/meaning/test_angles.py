@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 import cmpi_widget as cw
 from benchmarks.time_angles import agreement, clouds, even_agreement, hard_clouds
 from benchmarks.time_angles import principal_angles as principal
+from cmpi_widget.meaning.angles import along
 
 CIRCLE = cw.datasets.circle(600, dim=3)
 
@@ -249,3 +250,16 @@ def test_a_doughnuts_tube_keeps_its_angle_when_its_means_nearly_collapse():
     result = cw.cmpi(X + rng.normal(0, 0.05, X.shape), sample_size=200, n_samples=20, n_jobs=1)
     found = [result.angles(k)["angle"].to_numpy() for k in range(2)]
     assert max(abs(np.exp(1j * (own + s * b)).mean()) for own in found for s in (1, -1)) > 0.95
+
+
+@pytest.mark.parametrize(("metric", "few"), [("euclidean", True), ("cityblock", False)])
+def test_few_landmarks_are_used_only_where_they_give_the_same_angles(metric, few, monkeypatch):
+    X = cw.datasets.circle(4500, dim=20, noise=0.08)
+    result = run(X, metric=metric, n_samples=6)
+    found, new = result.angles(0), result.angles(0, 2 * X[:50])
+    assert (len(along(result.record, 0).loop.landmarks) <= 80) == few
+    monkeypatch.setattr("cmpi_widget.meaning.loop._SAME_TURN", 0)
+    slow = run(X, metric=metric, n_samples=6)
+    for ours, theirs in ((found, slow.angles(0)), (new, slow.angles(0, 2 * X[:50]))):
+        assert abs(np.exp(1j * ours["angle"]) - np.exp(1j * theirs["angle"])).max() < 0.01
+        assert np.allclose(ours["spread"], theirs["spread"], rtol=0.05)
