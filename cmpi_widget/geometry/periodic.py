@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ _TURNS = {"2π": 2 * math.pi, "360": 360.0}
 _LOOKED_AT, _MOST_COLUMNS = 2000, 500
 # Shares of a turn: how far rounding may carry a value past an end, how near the values must come
 # to it, and the strip beside it that must be well filled, as a bell's tail is not.
-_ROUNDING, _NEAR, _STRIP = 1e-3, 0.03, 0.08
+_ROUNDING, _NEAR, _STRIP = 3e-3, 0.03, 0.08
+_COARSE = 16  # values to a turn
+_BY_CHANCE = 0.05  # that bell-shaped values all stay within a turn
 
 
 def check_wrap(wrap: Any) -> Wrap:
@@ -166,4 +169,17 @@ def _spans(block: np.ndarray, turn: float) -> np.ndarray:
     shares = block[:, fits] / turn - start[fits]
     filled = np.minimum((shares < _STRIP).sum(axis=0), (shares > 1 - _STRIP).sum(axis=0))
     fits[fits] = filled >= max(3, 0.015 * len(block))
+    for j in np.flatnonzero(fits):
+        fits[j] = _is_cut_off(block[:, j] / turn - start[j])
     return fits
+
+
+def _is_cut_off(shares: np.ndarray) -> bool:
+    """Whether values end at 0 and 1 because the turn does, and not by rounding or by luck."""
+    distinct = np.unique(shares)
+    steps = (len(distinct) - 1) / np.ptp(distinct)  # to a turn
+    # Whole numbers from -3 to 3 nearly span 2π, but unlike a grid of angles they do not divide it.
+    if steps < _COARSE and abs(steps - round(steps)) > 0.1:
+        return False
+    bell = NormalDist(shares.mean(), shares.std())
+    return (bell.cdf(1) - bell.cdf(0)) ** len(shares) < _BY_CHANCE

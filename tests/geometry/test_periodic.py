@@ -59,6 +59,17 @@ def test_a_bell_of_about_that_span_leaves_none(rows):
     assert not wrap_doubt(cw.Cloud(np.random.default_rng(0).normal(size=(rows, 400))), None)
 
 
+@pytest.mark.parametrize("rows", [60, 300, 2000])
+def test_rounded_values_leave_a_doubt_only_if_they_are_angles(rows):
+    rng = np.random.default_rng(0)
+    rounded = rng.normal(0, np.linspace(0.8, 2, 200), (rows, 200)).round()
+    for values in (rounded, rounded.clip(-3, 3), rounded.clip(-3, 3) + 3):
+        assert not wrap_doubt(cw.Cloud(values), None)
+    turns = np.linspace(0, 1, rows)[:, None]
+    assert "2π" in wrap_doubt(cw.Cloud((2 * np.pi * turns).round(1)), None)
+    assert "360" in wrap_doubt(cw.Cloud(30 * (12 * turns).round()), None)
+
+
 @pytest.mark.parametrize(
     ("wrap", "words"),
     [
