@@ -49,16 +49,14 @@ class Tint:
 
 def label_tint(values: pd.Series) -> Tint:
     """A ramp for measurements and dates; otherwise a colour each for the commonest values."""
-    from cmpi_widget.files.label_order import date_readings, distinct_labels, in_order
+    from cmpi_widget.files.label_order import date_readings, in_order
 
-    try:
-        codes, distinct = in_order(values)
-        dates = date_readings(distinct)
-    except ValueError:  # dates in no certain order can still be told apart
-        (codes, distinct), dates = distinct_labels(values), []
+    codes, distinct = in_order(values, sequence=False)
+    # Dates in no certain order get no ramp, but can still be told apart.
+    dates = [each for each in date_readings(distinct) if each.is_monotonic_increasing]
     title, missing = str(values.name), [(MISSING, FAINT)] * bool((codes < 0).any())
     if dates and len(distinct) > 2:
-        times = next(each for each in dates if each.is_monotonic_increasing)
+        times = dates[0]
         numbers, ends = (
             (times - times[0]).total_seconds().to_numpy(),
             label_texts(distinct[[0, -1]]),

@@ -68,9 +68,7 @@ def as_given(values: Any) -> list[Any]:
 
 def groups_of(cloud: Cloud, by: Any) -> Groups:
     """`by` is as for `values_of`, or a list of names, whose combinations are the groups."""
-    import pandas as pd
-
-    from cmpi_widget.files.label_order import distinct_labels, in_order
+    from cmpi_widget.files.label_order import in_order
 
     names = isinstance(by, list | tuple) and all(isinstance(one, str) for one in by)
     several = names and 0 < len(by) < len(cloud) and len(by) <= _MOST_NAMES
@@ -78,10 +76,7 @@ def groups_of(cloud: Cloud, by: Any) -> Groups:
     for one in by if several else [by]:
         values, column = values_of(cloud, one)
         cloud = cloud if column is None else without_column(cloud, column)
-        try:
-            own, distinct = in_order(values)
-        except ValueError:  # dates of unclear order still make clear groups
-            own, distinct = distinct_labels(pd.Series(values))
+        own, distinct = in_order(values, sequence=False)
         codes.append(own)
         levels.append(as_given(distinct))
     order = np.lexsort(codes[::-1])

@@ -17,18 +17,31 @@ _UNGUESSED = [*_DAYS, *(f"{day} %H:%M" for day in _DAYS), "%b %Y", "%B %Y", "%m/
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
 
 
-def in_order(values: Any) -> tuple[np.ndarray, pd.Index]:
+def in_order(values: Any, *, sequence: bool = True) -> tuple[np.ndarray, pd.Index]:
     """Each value's place among the distinct ones, or -1 if it is missing; and those, in order.
 
     Numbers, dates and ordered categories are sorted, and so is text that spells them or differs in
-    one number, like "day 2" and "day 10". Other text keeps its order of appearance. Dates whose
-    order depends on whether the day or the month comes first raise a ValueError.
+    one number, like "day 2" and "day 10". Other categories keep their own order, and other text
+    its order of appearance.
+
+    A `sequence` is followed step by step, unlike a legend. So it passes over categories that are
+    merely alphabetical, and raises a ValueError for dates whose order depends on whether the day or
+    the month comes first.
     """
     values = pd.Series(values)
     if getattr(values.dtype, "ordered", False):
         return pd.factorize(values, sort=True)
     codes, distinct = distinct_labels(values)
-    if (order := _order(distinct)) is None:
+    try:
+        order = _order(distinct)
+    except ValueError:
+        if sequence:
+            raise
+        order = None
+    own = getattr(values.dtype, "categories", None)
+    if order is None and own is not None and not (sequence and own.is_monotonic_increasing):
+        order = own.get_indexer(distinct).argsort()
+    if order is None:
         return codes, distinct
     return np.append(np.argsort(order), -1)[codes], distinct[order]
 
@@ -73,7 +86,7 @@ def _order(distinct: pd.Index) -> np.ndarray | None:
     if readings := date_readings(distinct):
         first, *others = orders = [dates.argsort(kind="stable") for dates in readings]
         if any((np.diff(order) == 1).all() for order in orders):
-            return None  # the rows are in time order, which settles how to read them
+            return np.arange(len(distinct))  # rows in time order settle how to read them
         if any((other != first).any() for other in others):
             raise ValueError(
                 f"Dates such as {distinct[0]!r} may have the day or the month first, and their "

@@ -53,3 +53,13 @@ def test_rare_labels_share_a_colour_that_is_not_that_of_gaps():
 def test_labels_of_any_type_get_a_key(values):
     tint = label_tint(pd.Series(values))
     assert len(tint.colours) == 3 and set(tint.colours) == {colour for _, colour in tint.swatches}
+
+
+def test_a_key_lists_categories_in_their_own_order():
+    tint = label_tint(pd.Series(pd.Categorical(["M", "G1", "S"], ["G1", "S", "M"])))
+    key = dict(tint.swatches)
+    assert list(key) == ["G1", "S", "M"] and tint.colours.tolist() == [
+        key["M"],
+        key["G1"],
+        key["S"],
+    ]

@@ -40,3 +40,13 @@ def test_dates_that_can_be_read_two_ways_need_the_rows_in_order():
     assert in_order(["02/01/2020", "01/02/2020", "03/03/2020"])[0].tolist() == [0, 1, 2]
     with pytest.raises(ValueError, match="day or the month first"):
         in_order(["03/03/2020", "02/01/2020", "01/02/2020"])
+
+
+def test_categories_keep_their_own_order_but_a_sequence_passes_over_the_alphabet():
+    rows = ["mid", "late", "early", "mid"]
+    chosen = pd.Categorical(rows, ["early", "unused", "mid", "late"])
+    for sequence in (True, False):
+        codes, distinct = in_order(chosen, sequence=sequence)
+        assert codes.tolist() == [1, 2, 0, 1] and list(distinct) == ["early", "mid", "late"]
+    assert list(in_order(pd.Categorical(rows), sequence=False)[1]) == ["early", "late", "mid"]
+    assert list(in_order(pd.Categorical(rows))[1]) == ["mid", "late", "early"]
