@@ -59,7 +59,7 @@ class Options:
     sampling: str = _option(
         "auto",
         '"auto", "uniform" or "even"',
-        '"uniform" is the paper\'s. "even" spreads each sample evenly over the cloud, whatever its '
+        '"uniform" draws rows at random. "even" spreads each sample over the cloud, whatever its '
         'density. "auto" is uniform, unless the search finds that even samples show more.',
         lambda sampling, _: one_of("sampling", sampling, SAMPLINGS),
     )
@@ -89,15 +89,15 @@ class Options:
         '"auto", "standardise", "counts", "X_pca" or None',
         '"standardise" gives every column the same spread. "counts" scales each row to the median '
         "total, takes log(1 + x) and keeps `pca` components, or 20. "
-        '"X_pca" takes that array of an AnnData. None leaves the columns as given. So does "auto", '
-        "unless the search for a size finds counts, or that another of these shows more.",
+        '"X_pca" takes that array of an AnnData. None leaves the columns as given. "auto" '
+        "chooses among these, unless the sample size is fixed.",
         lambda prepare, _: _check_prepare(prepare),
     )
     pca: int | None = _option(
         None,
         "int",
         "How many principal components to keep before the metric is applied. If it is not given, "
-        "the search for a size still projects a shape that only noise in many columns hides.",
+        "the default search uses PCA where noise in many columns hides the shape.",
         lambda count, _: whole_number("pca", count, 1),
     )
     wrap: Any = _option(
@@ -110,7 +110,8 @@ class Options:
     weights: Any = _option(
         None,
         "array or filter",
-        "A radius per row, or a filter from `robust`, so that outlying rows enter late.",
+        "A radius per row, or a filter from `robust`. Rows of high weight, such as outliers, are "
+        "joined to the others late.",
     )
     affinity: str = _option(
         "A",
@@ -127,13 +128,13 @@ class Options:
     resolution: int = _option(
         500,
         "int",
-        "The image's pixels a side.",
+        "The number of pixels along each side of the image.",
         lambda pixels, _: whole_number("resolution", pixels, 1, MAX_RESOLUTION),
     )
     seed: int = _option(
         0,
         "int",
-        "Of the random samples. The same data and seed give the same result, wherever it runs.",
+        "Fixes the random samples. The same data and seed give the same result, wherever it runs.",
         lambda seed, _: whole_number("seed", seed, 0),
     )
     n_jobs: int = _option(

@@ -81,7 +81,7 @@ def read(
     columns : str, int or list of them, optional
         The coordinates, by name or position from 0. A table's other columns become labels.
     labels, ignore : str, int or list of them
-        Columns that are no coordinates, to be kept as labels or left out.
+        Columns that are not coordinates, to be kept as labels or left out.
     transpose : bool, optional
         Whether each column is a point. The three options above then refer to rows.
     header : bool, optional

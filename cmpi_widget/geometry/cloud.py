@@ -40,7 +40,7 @@ class Cloud:
     columns : list of str or None
         The names of the coordinates.
     labels : DataFrame or None
-        The columns that are no coordinates, with a row for each point.
+        The columns that are not coordinates, with a row for each point.
     image_shape : tuple of int or None
         The shape of each row, in a stack of images.
     source : Path or None

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Result(Face[Record]):
-    """What `cmpi` found. Lengths are edge lengths (diameters) in the data's own units."""
+    """What `cmpi` found. Births and deaths are distances between rows, after any preparation."""
 
     def __init__(self, record: Record, places: Places | None = None) -> None:
         super().__init__(record)

@@ -38,7 +38,8 @@ class Scan(Mapping[Any, Result]):
     Attributes
     ----------
     table : DataFrame
-        A row per group, also for one that could not be analysed.
+        Each group's `rows`, `betti`, `conclusive`, leading `prevalence`, `prepare` and `answer`.
+        A group that could not be analysed has a row too.
     rows : dict
         Each group's row numbers in X. A result's own row numbers are positions in these.
     notes : tuple of str

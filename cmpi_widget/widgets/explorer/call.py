@@ -72,7 +72,7 @@ def explore(
         With none, the widget offers examples, the notebook's arrays and a file.
     labels : array-like, DataFrame or str, optional
         A value per row, a table of them, or a label's name, to colour the cloud by. Columns that
-        are named here are no coordinates.
+        are named here are left out of the analysis.
     embedding : array-like, optional
         A position in the plane per row, such as a UMAP. It affects only the picture.
     {options}
