@@ -30,10 +30,11 @@ def rendered(notebook: Path, contents: nbformat.NotebookNode) -> tuple[str, dict
     """The page's Markdown, and its PNG pictures by name. Progress bars are left out."""
     link = f"../notebooks/{notebook.name}"
     parts, pictures = [f"<!-- Written by `make pictures` from {link}. Edit that. -->"], {}
+    heading = ""
     for cell in contents.cells:
         if cell.cell_type == "markdown":
             parts.append(cell.source.replace("../docs/", ""))
-            heading = (re.findall(r"^#+ (.*)", cell.source, re.MULTILINE) or ["The figure"])[-1]
+            heading = [heading, *re.findall(r"^#+ (.*)", cell.source, re.MULTILINE)][-1]
             continue
         parts.append(f"```python\n{cell.source}\n```")
         printed = "".join(one.text for one in cell.outputs if one.get("name") == "stdout")
