@@ -5,6 +5,8 @@ import shutil
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
+from sphinx.util.inspect import signature, stringify_signature
+
 project = "cmpi_widget"
 release = installed_version(project)
 
@@ -42,6 +44,14 @@ def add_sidebar(app, page, source):
             source[0] += "\n".join(lines)
 
 
+def widget_signature(app, kind, name, value, options, shown, returns):
+    """Traitlets' `__new__` would make every widget's signature `(*args, **kwargs)`."""
+    if kind == "class" and shown == "(*args, **kwargs)":
+        own = signature(value.__init__, bound_method=True)
+        return stringify_signature(own, show_annotation=False, show_return_annotation=False), None
+    return None
+
+
 def add_front_page(app, error):
     if not error:
         shutil.copy(Path(app.outdir, "README.html"), Path(app.outdir, "index.html"))
@@ -49,4 +59,5 @@ def add_front_page(app, error):
 
 def setup(app):
     app.connect("source-read", add_sidebar)
+    app.connect("autodoc-process-signature", widget_signature)
     app.connect("build-finished", add_front_page)
