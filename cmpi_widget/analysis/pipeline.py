@@ -115,7 +115,7 @@ class Analysis:
 
 def _searched(run: Run) -> Generator[Progress, None, tuple[Run, Record]]:
     choice = yield from choose(run)
-    record = yield from choice.run.at_size(choice.best.record.sample_size)
+    record = yield from choice.run.at_size(choice.size)
     record = judged(replace(record, notes=(*record.notes, *choice.notes)))
     return choice.run, with_history(choice.run, record, [probe.record for probe in choice.probes])
 

@@ -31,6 +31,10 @@ _USUAL = (160, 160, 80)  # the size at which nothing is shown, if nothing is fou
 _EVEN_SIZE, _EVEN_ROWS = 320, 1500  # even samples need many rows to pick from
 _WIDEST_SPACING = 0.4  # of an even sample, as a share of its diameter
 _GLIMPSE, _FAINT = 5, 1.1  # a large probe ends after so many samples, if no score reaches this
+# By degree, the bars per point of rows that are all about equally far apart, as unit vectors in many
+# columns are. Their homology takes tens of times longer with each doubling.
+_CROWDED = (np.inf, 5, 2)
+_CROWDED_SHARE = 0.7  # of the usual size shows that they hold nothing, in a fifth of the time
 _AXES_ROWS = 500
 _FOLLOWED = 8
 _ALL_VERTICES = 5  # a sample of this many times a network's size holds nearly all of it
@@ -51,6 +55,11 @@ class _Probe:
         """How many features stand out, with those that are bridged or excursions."""
         return self.count.real + self.count.set_aside
 
+    @property
+    def is_crowded(self) -> bool:
+        record = self.record
+        return len(record.barcodes[0]) > _CROWDED[record.degree] * record.sample_size
+
     def is_blank(self, score: float = DOUBTFUL) -> bool:
         """Whether nothing that could count reaches this score."""
         return not self.count.real and self.count.clear and self.count.rival < score
@@ -67,7 +76,8 @@ class Choice:
 
     @property
     def size(self) -> int:
-        return self.best.record.sample_size
+        share = _CROWDED_SHARE if _is_lost_in_noise([self.best]) else 1
+        return round(share * self.best.record.sample_size)
 
     @property
     def is_plain(self) -> bool:
@@ -116,11 +126,12 @@ class _Search:
         full = _PROBES[self._degree][size]
         key = run.options.prepare, run.options.pca, run.options.sampling, size
         if key not in self._probes:
-            for n_samples in sorted({min(_GLIMPSE, full) if hopeless else full, full}):
+            few = hopeless or self._degree == 2  # where pairs are slow, a second look is cheap
+            for n_samples in sorted({min(_GLIMPSE, full) if few else full, full}):
                 record = yield from run.using(n_samples=n_samples).at_size(size)
                 evidence = weigh(record)
                 probe = _Probe(record, Count.of(evidence), evidence.sampling.overlap)
-                if probe.is_blank(_FAINT):
+                if (hopeless or probe.is_crowded) and probe.is_blank(_FAINT):
                     break
             self._probes[key] = probe
         return self._probes[key]
@@ -225,12 +236,18 @@ def _has_room_for_holes(even: Run, size: int) -> bool:
     return bool(spacings.size and np.median(spacings) < _WIDEST_SPACING * distances.max())
 
 
+def _is_lost_in_noise(probes: list[_Probe]) -> bool:
+    return probes[-1].is_crowded and all(probe.is_blank() for probe in probes)
+
+
 def _worth_doubling(probes: list[_Probe], degree: int, limit: int) -> bool:
     *earlier, last = probes
     size, before = last.record.sample_size, max((p.count.real for p in earlier), default=0)
     fading = last.count.real < before or last.standing < max(p.standing for p in probes)
     if last.overlap > 0.95 or (last.overlap > 0.5 and fading):
         return False  # the rows are used up, or sharing them is drowning what was found
+    if _is_lost_in_noise(probes):
+        return False
     if size < _ALWAYS[degree] or last.count.real > before:
         return True
     settled = any(probe.count.real == before > 0 and probe.count.clear for probe in probes[-2:])

@@ -136,3 +136,18 @@ def test_cyclo_octane(degree, betti):
     if not path.exists():
         pytest.skip("the cyclo-octane conformations are not beside this checkout")
     assert cw.cmpi(path, degree=degree, n_samples=10).betti == betti
+
+
+@pytest.mark.parametrize(("degree", "largest"), [(1, 320), (2, 80)])
+def test_equidistant_rows_end_the_search_early_but_hide_no_shape(degree, largest):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(1400, 768))
+    shape = rng.normal(size=(1400, degree + 1))
+    shaped = noise.copy()
+    shaped[:, : degree + 1] += 9 * shape / np.linalg.norm(shape, axis=1, keepdims=True)
+    empty, found = (
+        cw.cmpi(X / np.linalg.norm(X, axis=1, keepdims=True), degree=degree, n_samples=8, n_jobs=1)
+        for X in (noise, shaped)
+    )
+    assert (empty.betti, empty.conclusive, found.betti) == (0, True, 1)
+    assert empty.sweep["sample_size"].max() == largest
