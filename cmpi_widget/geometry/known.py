@@ -37,8 +37,8 @@ class KnownDistances:
     ) -> Generator[float, None, "KnownDistances"]:
         """The table with these rows too. Yields often the share of the work that is done."""
         old, new = self.slots.max() + 1, rows[self.slots[rows] < 0]
-        if 4 * (old + len(new)) > 3 * len(self.slots):  # the rest would soon be asked for too
-            new = np.flatnonzero(self.slots < 0)
+        if 16 * len(new) < old:  # each growth reads all the old rows, so none should be tiny
+            new = np.union1d(new, np.flatnonzero(self.slots < 0)[: old // 16])
         slots, size = self.slots.copy(), old + len(new)
         slots[new] = np.arange(old, size)[::-1]
         held = np.flatnonzero(slots >= 0)
