@@ -102,7 +102,7 @@ def _sort(matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, keys: np.ndarr
     passes = 2 if m < 2**16 else 3
     digit = min(highest_bit(m) + 10, 31) // passes
     cut = max(highest_bit(most - least) + 1 - passes * digit, 0)
-    starts, mask = np.zeros((3, 1 << digit), np.uint32), (1 << digit) - 1
+    starts, mask = np.zeros((5, max(1 << digit, len(rows))), np.uint32), (1 << digit) - 1
     for e in range(m):
         leading = max(keys[e] - least, 0) >> cut
         keys[e] = leading << 32 | ends[e]
@@ -110,15 +110,24 @@ def _sort(matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, keys: np.ndarr
         starts[1, np.uint64(leading >> digit & mask)] += 1
         if passes == 3:
             starts[2, np.uint64(leading >> 2 * digit)] += 1
+    # Whole numbers give long runs of ties, which are best sorted by their ends beforehand.
+    filled = 0
+    for bucket in range(min(1 << digit, 64)):
+        filled += starts[0, bucket] > 0
+    tied = filled < 24
+    for e in range(m if tied else 0):
+        starts[3, ends[e] & 0xFFFF] += 1
+        starts[4, ends[e] >> 16] += 1
     spare = np.empty(m, np.int64)
-    for turn in range(passes):
-        total = 0
-        for bucket in range(1 << digit):
-            starts[turn, bucket], total = total, total + starts[turn, bucket]
+    for turn in range(-2 if tied else 0, passes):
+        shift, kept = (32 + 16 * turn, 0xFFFF) if turn < 0 else (32 + turn * digit, mask)
+        total, counts = 0, starts[turn]
+        for bucket in range(len(rows) if turn < 0 else 1 << digit):
+            counts[bucket], total = total, total + counts[bucket]
         for e in range(m):
-            at = np.uint64(keys[e] >> (32 + turn * digit) & mask)
-            spare[starts[turn, at]] = keys[e]
-            starts[turn, at] += 1
+            at = np.uint64(keys[e] >> shift & kept)
+            spare[counts[at]] = keys[e]
+            counts[at] += 1
         keys, spare = spare, keys
 
     settled = np.int64(0)
@@ -134,12 +143,14 @@ def _settle(
     matrix: np.ndarray, rows: np.ndarray, keys: np.ndarray, exact: np.ndarray, start: int
 ) -> int:
     """Order the run of keys with the same leading bits by exact length. Returns its end."""
-    stop = start
+    stop, mixed = start, False
     while stop < len(keys) and keys[stop] >> 32 == keys[start] >> 32:
         a, b = rows[keys[stop] >> 16 & 0xFFFF], rows[keys[stop] & 0xFFFF]
         exact[stop] = float_bits(matrix[min(a, b), max(a, b)])
+        before = max(stop - 1, start)
+        mixed |= (exact[stop] != exact[before]) | (keys[stop] < keys[before])
         stop += 1
-    shell_sort(exact, keys, start, stop)
+    shell_sort(exact, keys, start, stop if mixed else start)
     return stop
 
 
