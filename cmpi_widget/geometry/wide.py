@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, codegen
+from numba.core import cgutils, codegen, config
 
 from cmpi_widget.kernels.compiled import intrinsic, kernel
 from cmpi_widget.kernels.lanes import LANES, address, spread
 
 CHUNK = 256  # columns
+_ASKED = vars(config)["CPU_FEATURES"]  # the user may have numba compile for another processor
+_FEATURES = codegen.get_host_cpu_features() if _ASKED is None else _ASKED
 # A tile of sums, _ROWS points by a GROUP of others, fills the vector registers and no more.
-_ROWS = 6
-GROUP = 32 if "+avx512f" in codegen.get_host_cpu_features() else 8
+_ROWS, GROUP = 6, 32 if "+avx512f" in _FEATURES else 8
 _BAND = 96  # points whose chunk stays in the second cache; a multiple of _ROWS and GROUP
 
 
