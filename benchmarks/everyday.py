@@ -5,6 +5,7 @@ Each is (Betti number, draw(n, rng)), and goes to `cmpi` as it is drawn.
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 from sklearn import datasets
 
@@ -37,6 +38,10 @@ def spiral(n, rng, turns):
 def helix(n, rng, turns, pitch):
     along = turns * rng.random(n)
     return np.c_[ring(n, rng, TURN * along), pitch * along]
+
+
+def stacked(n, rng, count, step):
+    return np.c_[ring(n, rng), step * rng.integers(count, size=n)]
 
 
 def time_points(n, rng, count):
@@ -98,6 +103,12 @@ def varying_rhythm(n, rng):
     return blur(radius[:, None] * laps(n, 30), rng, 0.05)
 
 
+def strides(n, rng, count):
+    """A smooth rhythm in ten columns, whose laps never quite meet."""
+    drift = gaussian_filter1d(rng.normal(size=(n, 10)), n / count / 6, axis=0)
+    return blur(laps(n, count), rng, 0.005, 10) + 0.03 * drift / drift.std()
+
+
 def gridded_doughnut(n, rng):
     side = int(n**0.5)
     tube, around = np.tile(laps(side), (side, 1)), np.repeat(laps(side), side, axis=0)
@@ -152,6 +163,10 @@ GAPS = {
     "noisy spiral": (0, lambda n, r: blur(spiral(n, r, 2), r, 0.12)),
     "helix": (0, lambda n, r: blur(helix(n, r, 3, 0.8), r, 0.04)),
     "tight helix": (0, lambda n, r: blur(helix(n, r, 5, 0.5), r, 0.02)),
+    "spiral of five turns": (0, lambda n, r: blur(spiral(n, r, 5), r, 0.06)),
+    "noisy helix": (0, lambda n, r: blur(helix(n, r, 4, 0.4), r, 0.045)),
+    "cylinder": (1, lambda n, r: np.c_[ring(n, r), 2 * r.random(n)]),
+    "circle in three batches": (1, lambda n, r: blur(stacked(n, r, 3, 0.3), r, 0.04)),
     "twenty clusters": (0, lambda n, r: groups(n, r, 20, 10, 0.5)),
     "forty clusters": (0, lambda n, r: groups(n, r, 40, 3, 0.1)),
     "six time points": (0, lambda n, r: blur(time_points(n, r, 6), r, 0.1, 10)),
@@ -189,6 +204,7 @@ PATHS = {
     "twelve noisy laps": (1, lambda n, r: blur(laps(n, 12), r, 0.1, 5)),
     "months of many years": (1, lambda n, r: blur(laps(n, n / 12), r, 0.04)),
     "rhythm of varying strength": (1, varying_rhythm),
+    "six smooth strides": (1, lambda n, r: strides(n, r, 6)),
     "doughnut on a grid": (2, gridded_doughnut),
     "walk on a ring": (1, lambda n, r: blur(ring(n, r, 0.25 * walk(n, r, 1)[:, 0]), r, 0.1)),
     "two circles, in order": (2, lambda n, r: np.r_[laps(n // 2), laps(n // 2) + np.array([2, 0])]),

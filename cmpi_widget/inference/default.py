@@ -12,6 +12,7 @@ from cmpi_widget.inference.rerun import Rerun, leading, pools
 from cmpi_widget.inference.wording import LEVEL, p_text
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.verdict.constants import DOUBTFUL
+from cmpi_widget.verdict.doubts import FLAWS
 from cmpi_widget.verdict.evidence import flaws_of
 from cmpi_widget.workers import Progress
 
@@ -55,8 +56,8 @@ def default_test(rerun: Rerun, order: str) -> Generator[Progress, None, Outcome]
         p_values[k] = 1.0
         del tallies[k]
     doubts = "".join(
-        f" Feature {k} thins out almost to a gap, which this test cannot rule out."
-        for k in sorted(flaws.unsure)
+        f" Feature {k} {FLAWS[flaw].predicate}, which this test cannot rule out."
+        for k, flaw in sorted(flaws.doubts.items())
         if kinds[k] == "real"
     )
     return Outcome(_statement(record, p_values, block) + doubts, p_values, tallies=tallies)

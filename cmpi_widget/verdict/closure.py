@@ -13,7 +13,11 @@ import numpy as np
 
 from cmpi_widget.core.record import Record
 from cmpi_widget.homology.degrees import in_degree
+from cmpi_widget.homology.loops.circular import chart, extend
 from cmpi_widget.verdict import constants as c
+from cmpi_widget.verdict.coils import coil
+from cmpi_widget.verdict.neighbours import ROUNDING
+from cmpi_widget.verdict.paths import is_path
 from cmpi_widget.verdict.pool import Pool
 
 _VOTERS = 3
@@ -24,7 +28,7 @@ _PATH_STEPS, _MANY_PASSES, _MOST_VALUES = 64, 8, 1 << 22
 
 class Closure(NamedTuple):
     gaps: list[list[int]]  # pairs of rows; a closed feature has none
-    sure: bool
+    doubt: str  # a key of `doubts.FLAWS`, or nothing
 
 
 class _Cells(NamedTuple):
@@ -37,9 +41,11 @@ class _Cells(NamedTuple):
 class Closures:
     """Judges the `features` of a record by the same few samples, which show them best."""
 
-    def __init__(self, record: Record, pool: Pool, features: np.ndarray) -> None:
+    def __init__(self, record: Record, pool: Pool, features: np.ndarray, fine: bool) -> None:
         self._record, self._pool, graph = record, pool, record.graph
         self._filtration = record.data("A verdict")
+        # A signal's windows coil whenever its rhythm swells or fades, and it is a rhythm still.
+        self._may_coil = fine and record.degree == 1 and not self._filtration.cloud.signal
         weights = graph.centrality * np.isin(graph.feature, features)
         self._merit = np.bincount(graph.sample, weights, len(record.samples))
         self._steps = pool.steps(c.EMPTINESS[record.degree])
@@ -51,12 +57,45 @@ class Closures:
     def of(self, feature: int) -> Closure:
         graph, votes = self._record.graph, []
         members = graph.members(feature)
-        for vertex in members[np.argsort(-self._merit[graph.sample[members]])][:_VOTERS]:
+        voters = members[np.argsort(-self._merit[graph.sample[members]])][:_VOTERS]
+        for vertex in voters:
             votes.append(self._vote(graph.sample[vertex], graph.death[vertex]))
             if votes[0][0] == _SURELY_CLOSED or (len(votes) == 2 and votes[0][0] == votes[1][0]):
                 break
         grade, gaps = sorted(votes)[(len(votes) - 1) // 2]
-        return Closure(gaps, grade in (_SURELY_CLOSED, _SURELY_BRIDGED))
+        doubt = "thin"
+        if (
+            self._may_coil
+            and grade < _SURELY_BRIDGED
+            and (coiled := self._coiled(voters[0]))[0] > grade
+        ):
+            (grade, gaps), doubt = coiled, "coiled"
+        return Closure(gaps, doubt * (grade in (_CLOSED, _BRIDGED)))
+
+    def _coiled(self, vertex: int) -> tuple[int, list[list[int]]]:
+        """The grade that unrolling the rows gives to this bar, and a gap between two laps."""
+        record, space = self._record, self._filtration.space
+        if self._pool.is_blurred or len(self._pool.places) < c.FEWEST_POINTS:
+            return _SURELY_CLOSED, []
+        rows, values, *_ = self._cells[record.graph.sample[vertex]]
+        lengths, pool = space.distances(rows), self._pool.thinned
+        cycle = rows.searchsorted(record.cycle_of(vertex))
+        dial = chart(values, lengths, record.graph.death[vertex] * (1 - ROUNDING), cycle)
+        if dial is None:
+            return _SURELY_CLOSED, []
+        distances = np.ascontiguousarray(space.between(rows, pool.places))
+        angles = np.angle(extend(distances, *dial)) / (2 * np.pi) % 1
+        if (found := coil(pool.nearest, pool.lengths, angles)) is None:
+            return _SURELY_CLOSED, []
+        grade = sum(found.broken <= most for most in c.BROKEN_TIES)
+        # A few laps of a recorded rhythm may miss each other, and lie in order by chance.
+        if is_path(space, pool.rows):
+            grade = min(grade, sum(found.layered >= least for least in c.LAYERED_PATH))
+        if grade <= _CLOSED:
+            return grade, []
+        turns = found.turns[distances.argmin(axis=1)]
+        apart = np.where(np.abs(turns - turns[:, None]) > 0.5, lengths, np.inf)
+        return grade, [rows[list(divmod(apart.argmin(), len(rows)))].tolist()]
 
     def _vote(self, sample: int, death: float) -> tuple[int, list[list[int]]]:
         if sample not in self._cells:

@@ -55,6 +55,14 @@ WITHIN_GROUP = 0.5  # the emptiness of the steps that hold such a group together
 LATTICE_CELL = 2.5  # in spacings of repeated rows: a hole that dies by then lies between values
 REPEATED = 0.003  # the share of the rows that such a value holds
 
+# Coils. The tie of two rows weakens e times for every TIE_RANKS rows that lie nearer to them, and
+# their distance along the loop counts for this share of itself.
+TIE_RANKS, ALONG_THE_LOOP = 4, 0.4
+LAYERED = 0.22  # the least share of a coil's rows that lie beside a fuller lap
+IN_ORDER = 0.8  # the share of those rows whose nearest other lap is the next or the last
+BROKEN_TIES = (0.1, 0.035, 0.012)  # up to which a coil is possible, likely and sure
+LAYERED_PATH = (LAYERED, 0.5, 0.65)  # and from which it is, if the rows are in time order
+
 # Networks: so many holes are a mesh, if this many edges more than the degree fill each of them in
 MESH_CELLS, MESH_EDGES = 4, 1.5
 

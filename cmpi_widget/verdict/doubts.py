@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cmpi_widget.core.record import Record
@@ -12,12 +14,29 @@ from cmpi_widget.verdict.evidence import Evidence
 _AXES_ROWS, _MANY_COLUMNS = 500, 10
 
 
+class Doubt(NamedTuple):
+    predicate: str  # of a feature
+    advice: str
+
+
+FLAWS = {
+    "thin": Doubt(
+        "thins out almost to a gap",
+        "At one place the rows thin out almost to a gap. More rows from there would tell.",
+    ),
+    "coiled": Doubt(
+        "may be a spiral that never closes",
+        "The rows may wind round in a spiral that never closes. More rows would tell.",
+    ),
+}
+
+
 def advice(record: Record, evidence: Evidence) -> str:
     """Nothing, if the count is conclusive."""
     if len(record.samples) < c.FEWEST_SAMPLES:
         return f"There are too few samples to tell: use at least {c.FEWEST_SAMPLES}."
     if evidence.flaws.unsure:
-        return "At one place the rows thin out almost to a gap. More rows from there would tell."
+        return next(FLAWS[flaw].advice for flaw in evidence.flaws.doubts.values())
     doubt = _close_call(evidence.scores)
     # Whatever stands out, even if it does not count, shows that the run could see.
     if not doubt and evidence.all_scores.max(initial=0) < c.REAL:

@@ -23,7 +23,11 @@ class Flaws(NamedTuple):
 
     gaps: dict[int, list[list[int]]]
     excursions: dict[int, list[int]]
-    unsure: set[int]  # the features whose widest gap might or might not be chance
+    doubts: dict[int, str]  # one that it might or might not have, as a key of `doubts.FLAWS`
+
+    @property
+    def unsure(self) -> set[int]:
+        return set(self.doubts)
 
 
 class Evidence(NamedTuple):
@@ -48,7 +52,7 @@ def weigh(record: Record, fine: bool = False) -> Evidence:
     flaws = Flaws(
         {k: gaps for k, gaps in flaws.gaps.items() if k in standing},
         {k: rows for k, rows in flaws.excursions.items() if k in standing},
-        flaws.unsure & standing,
+        {k: doubt for k, doubt in flaws.doubts.items() if k in standing},
     )
     return Evidence(order[kept], ranked[kept], ranked[np.argsort(order)], flaws, sampling)
 
@@ -76,13 +80,13 @@ def _without_mesh(
 
 
 def flaws_of(record: Record, features: np.ndarray, fine: bool) -> Flaws:
-    flaws = Flaws({}, {}, set())
+    flaws = Flaws({}, {}, {})
     # A network's edges are given, so none of them crosses a gap.
     if not (len(features) and record.degree) or record.data("A verdict").cloud.network:
         return flaws
     pool = pool_of(record, fine)
     wandering = excursions(record, pool.rows, features) if record.degree == 1 else {}
-    closures = Closures(record, pool, features)
+    closures = Closures(record, pool, features, fine)
     for k in features.tolist():
         excursion = wandering.get(k)
         # Whether a rough path quite meets itself is chance, too.
@@ -91,6 +95,6 @@ def flaws_of(record: Record, features: np.ndarray, fine: bool) -> Flaws:
             flaws.gaps[k] = closure.gaps
         elif excursion:
             flaws.excursions[k] = excursion.rows
-        if closure and not (closure.sure or excursion):
-            flaws.unsure.add(k)
+        if closure and closure.doubt and not excursion:
+            flaws.doubts[k] = closure.doubt
     return flaws

@@ -53,8 +53,14 @@ class Pool:
 
     def _measure(self, patch: Patch, own: np.ndarray) -> np.ndarray:
         self._points = Neighbourhoods(patch, own)
-        self._nearest, self._lengths, first = self._points.nearest(min(_NEIGHBOURS, len(own) - 1))
+        self.nearest, self.lengths, first = self._points.nearest(min(_NEIGHBOURS, len(own) - 1))
         return first
+
+    @cached_property
+    def thinned(self) -> Pool:
+        """With no more than the usual number of rows."""
+        rows = self.rows[_spread(len(self.rows), c.POOL_ROWS[1])]
+        return self if len(rows) == len(self.rows) else Pool(self._space, rows)
 
     def nearest_places(self, rows: np.ndarray) -> np.ndarray:
         """For each row, the position of the nearest place. Most are places themselves."""
@@ -65,36 +71,36 @@ class Pool:
 
     @property
     def spacing(self) -> float:
-        return float(np.median(self._lengths[:, 0]))
+        return float(np.median(self.lengths[:, 0]))
 
     @cached_property
     def is_blurred(self) -> bool:
         """Whether noise sets the distance between neighbours, so that more rows add no detail."""
-        some = self._lengths[:, :4]
-        return not some.size or bool(np.median(some[:, -1] / self._lengths[:, -1]) > c.BLURRED)
+        some = self.lengths[:, :4]
+        return not some.size or bool(np.median(some[:, -1] / self.lengths[:, -1]) > c.BLURRED)
 
     def steps(self, limits: tuple[float, float, float]) -> Steps:
         """Those whose emptiness is within the last of a degree's limits."""
-        n, k = self._nearest.shape
+        n, k = self.nearest.shape
         nearer, back = (
             np.zeros((n, k), np.uint8),
             np.empty((n, k), np.float32),
         )
-        _count_nearer(self._nearest, self._lengths, ROUNDING, nearer, back)
+        _count_nearer(self.nearest, self.lengths, ROUNDING, nearer, back)
         # On an evenly drawn curve, a gap has j nearer rows at its two ends with chance (2/3)^j.
         emptiness = (nearer + back) / (math.log(c.GAP_CHANCE / n) / math.log(2 / 3))
         # Where a thin stretch meets a dense one, only the thin end can tell.
-        friends = np.bincount(self._nearest[nearer < c.THIN_NEIGHBOURS], minlength=n)
+        friends = np.bincount(self.nearest[nearer < c.THIN_NEIGHBOURS], minlength=n)
         trusted = (friends[:, None] >= c.FEWEST_FRIENDS) | (nearer == 0)
         np.minimum(emptiness, (nearer + 1) / c.THIN_NEIGHBOURS, out=emptiness, where=trusted)
         kept = np.flatnonzero(emptiness <= limits[-1])
-        tails, heads = kept // k, self._nearest.take(kept).astype(np.intp)
+        tails, heads = kept // k, self.nearest.take(kept).astype(np.intp)
         emptiness = emptiness.take(kept).astype(float)
         if not self.is_blurred:
             depth = depths(self._points, tails, heads)
             for deep, least in zip((c.DOUBTFUL_VALLEY, c.VALLEY), limits[1:], strict=True):
                 np.maximum(emptiness, least, out=emptiness, where=depth > deep)
-        return Steps(tails, heads, self._lengths.take(kept), emptiness)
+        return Steps(tails, heads, self.lengths.take(kept), emptiness)
 
 
 def pool_of(record: Record, fine: bool) -> Pool:

@@ -48,6 +48,37 @@ def test_a_loop_counts_only_if_the_rows_go_round_it(name, kinds):
     assert ((result.features["score"] >= 2.2) == (result.features["kind"] != "noise")).all()
 
 
+@pytest.mark.parametrize(
+    ("name", "rows", "kind"),
+    [
+        ("tight helix", 600, "bridged"),
+        ("noisy helix", 900, "bridged"),
+        ("noisy spiral", 600, "bridged"),
+        ("spiral of five turns", 1500, "bridged"),
+        ("Swiss roll", 600, "bridged"),
+        ("cylinder", 600, "real"),
+        ("circle in three batches", 900, "real"),
+        ("six smooth strides", 1200, "real"),
+    ],
+)
+def test_close_laps_make_no_loop_if_the_rows_unroll(name, rows, kind):
+    assert standing(cw.cmpi(drawn(name, rows=rows), **JOB)) == [kind]
+
+
+def test_the_gap_of_a_tight_helix_joins_two_laps_and_it_has_no_p_value():
+    X = drawn("tight helix", rows=600)
+    result = cw.cmpi(X, **JOB)
+    [gap] = result.record.verdict.gaps[0]
+    assert np.ptp(X[gap, 2]) == pytest.approx(0.5, abs=0.12)
+    assert set(result.test().p_values) == {1}
+
+
+def test_two_laps_in_time_order_that_miss_each_other_leave_doubt():
+    X = blur(np.c_[everyday.laps(500, 2), np.linspace(0, 0.3, 500)], np.random.default_rng(0), 0.01)
+    result = cw.cmpi(X, **JOB)
+    assert (result.betti, result.conclusive) == (1, False) and "spiral" in result.answer
+
+
 @pytest.mark.parametrize(("name", "kind"), [("jar", "bridged"), ("lopsided sphere", "real")])
 def test_a_void_counts_only_if_the_rows_enclose_it(name, kind):
     result = cw.cmpi(drawn(name, 2), degree=2, **JOB | {"n_samples": 8})
