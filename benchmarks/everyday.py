@@ -142,8 +142,8 @@ def overdispersed(means, rng, shape=10):
     return rng.poisson(means * rng.gamma(shape, 1 / shape, means.shape))
 
 
-def with_dropouts(means, rng):
-    return rng.poisson(means) * (rng.random(means.shape) > 0.2)
+def with_dropouts(means, rng, share=0.2):
+    return rng.poisson(means) * (rng.random(means.shape) > share)
 
 
 def loud(points, rng, sd):
@@ -239,6 +239,10 @@ UNITS = {
     "counts with dropouts, cycling": (
         1,
         lambda n, r: with_dropouts(expression(1.3 * cycling(n, r, 100), r, depth_sd=0.8), r),
+    ),
+    "counts with heavy dropouts, cycling": (
+        1,
+        lambda n, r: with_dropouts(expression(cycling(n, r), r), r, 0.35),
     ),
     "counts, five kinds": (0, lambda n, r: r.poisson(expression(np.zeros((n, 1)), r, kinds=5))),
 }

@@ -74,6 +74,7 @@ MANY_VISITS = 4
 # A rhythm brings the path back so many times, to within this share of how far it had gone.
 FEWEST_BEATS, RETURN = 8, 0.65
 ON_THE_LOOP, ON_ANY_LOOP = 0.8, 0.95  # a path that keeps this much to its loops is no wanderer
+CLOSE, CLOSE_ROWS = 1 / 3, 0.9  # surely none, if so many rows lie this share of a death from one
 SMOOTH, SMOOTH_ON_ANY_LOOP = 0.115, 0.4  # roughness is 1/16 on a line and 1/4 on a random walk
 
 # An answer that can be trusted
@@ -82,6 +83,9 @@ FEWEST_POINTS = 50  # in a sample, for the absence of features to mean something
 MOST_OVERLAP = 0.7
 REPEATS = 4  # rows of the cloud for each distinct point of a sample, where values repeat
 NOISY, VERY_NOISY = 0.5, 0.72  # of a sample's spacing over its width
+# Noise fills a ring whose axes have less than so many times the noise's variance, as it then
+# scatters the rows by over a third of the radius.
+CLEAR_AXIS = 5
 FEW_NOISY_ROWS = 1000
 LARGEST_PROBE = (640, 640, 320)  # by degree, the size up to which a search goes if it finds nothing
 POINTS_NEEDED = {1: 25, 2: 50}  # by degree, of a sample, for a feature to show

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cmpi_widget.core.record import Record
+from cmpi_widget.geometry.layout import principal_coordinates
 from cmpi_widget.geometry.spikes import directions_above_noise
 from cmpi_widget.verdict import constants as c
 from cmpi_widget.verdict.evidence import Evidence
@@ -23,6 +24,11 @@ FLAWS = {
     "thin": Doubt(
         "thins out almost to a gap",
         "At one place the rows thin out almost to a gap. More rows from there would tell.",
+    ),
+    "wandering": Doubt(
+        "may be a chance crossing of a path",
+        "The rows form a path that goes round too few times to rule out a chance crossing. A "
+        "longer recording would tell.",
     ),
     "coiled": Doubt(
         "may be a spiral that never closes",
@@ -68,11 +74,22 @@ def _little_power(record: Record, evidence: Evidence) -> str:
         return "The samples share so many points that noise recurs as a real feature would."
     if record.degree and sampling.blur > c.NOISY and record.n_rows < c.FEW_NOISY_ROWS:
         return f"{record.n_rows} rows are few for data this noisy."
-    if record.degree and sampling.blur > c.VERY_NOISY:
-        rows = np.unique(np.concatenate(record.samples)[:_AXES_ROWS])
-        if directions_above_noise(record.data("A verdict").space, rows) > record.degree:
-            return "The rows have some shape, but noise nearly drowns it."
+    if record.degree and sampling.blur > c.NOISY and _is_drowned(record, sampling.blur):
+        return "The rows have some shape, but noise nearly drowns it."
     return ""
+
+
+def _is_drowned(record: Record, blur: float) -> bool:
+    """Whether enough axes for a hole rise above the noise, but too little for it to show."""
+    space = record.data("A verdict").space
+    rows = np.unique(np.concatenate(record.samples)[:_AXES_ROWS])
+    if (above := directions_above_noise(space, rows)) <= record.degree:
+        return False
+    if blur > c.VERY_NOISY:
+        return True
+    columns = space.pca or space.cloud.shape[1]
+    variances = principal_coordinates(space.distances(rows), np.arange(len(rows)), columns).var(0)
+    return bool(variances[record.degree] < c.CLEAR_AXIS * variances[above:].mean())
 
 
 def _remedy(record: Record, evidence: Evidence) -> str:

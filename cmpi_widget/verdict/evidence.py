@@ -11,7 +11,7 @@ import numpy as np
 from cmpi_widget.core.record import Record
 from cmpi_widget.verdict.closure import Closures
 from cmpi_widget.verdict.constants import DOUBTFUL, MESH_CELLS, MESH_EDGES, REAL
-from cmpi_widget.verdict.paths import excursions
+from cmpi_widget.verdict.paths import Wandering, wandering
 from cmpi_widget.verdict.pool import pool_of
 from cmpi_widget.verdict.ranking import Ranking, Sampling, sampling_of
 from cmpi_widget.verdict.roaming import roams
@@ -85,10 +85,10 @@ def flaws_of(record: Record, features: np.ndarray, fine: bool) -> Flaws:
     if not (len(features) and record.degree) or record.data("A verdict").cloud.network:
         return flaws
     pool = pool_of(record, fine)
-    wandering = excursions(record, pool.rows, features) if record.degree == 1 else {}
+    path = wandering(record, pool.rows, features) if record.degree == 1 else Wandering({}, set())
     closures = Closures(record, pool, features, fine)
     for k in features.tolist():
-        excursion = wandering.get(k)
+        excursion = path.excursions.get(k)
         # Whether a rough path quite meets itself is chance, too.
         closure = None if excursion and excursion.rough else closures.of(k)
         if closure and closure.gaps:
@@ -97,4 +97,6 @@ def flaws_of(record: Record, features: np.ndarray, fine: bool) -> Flaws:
             flaws.excursions[k] = excursion.rows
         if closure and closure.doubt and not excursion:
             flaws.doubts[k] = closure.doubt
+        elif k in path.doubtful and k not in flaws.gaps:
+            flaws.doubts[k] = "wandering"
     return flaws

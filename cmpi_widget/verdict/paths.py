@@ -1,7 +1,8 @@
 """Excursions: loops that a wandering path makes by crossing itself.
 
 A loop of a path is real if the path has a rhythm, or passes it often, or does little else, or
-follows it too smoothly for chance. Rows in any other order make no path.
+follows it smoothly. Chance does the last two now and then, so they leave doubt unless the path also
+lies close along its loops. Rows in any other order make no path.
 """
 
 from __future__ import annotations
@@ -23,23 +24,30 @@ class Excursion(NamedTuple):
     rough: bool  # whether the path is as rough as a random walk
 
 
+class Wandering(NamedTuple):
+    excursions: dict[int, Excursion]
+    doubtful: set[int]  # the features that count, but may be excursions
+
+
 class _Loop(NamedTuple):
     turns: np.ndarray  # for each vertex of its cycle, the share of the way round
     nearest: np.ndarray  # for each row of the path, the nearest vertex
+    away: np.ndarray  # its distance
     on: np.ndarray  # and whether the row lies on the loop
 
 
-def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[int, Excursion]:
+def wandering(record: Record, rows: np.ndarray, features: np.ndarray) -> Wandering:
     """Those of the features that are excursions of the path through these increasing rows."""
     space, rows = record.data("A verdict").space, rows[:: -(-len(rows) // _MOST_ROWS)]
     if not is_path(space, rows):
-        return {}
+        return Wandering({}, set())
     patch, deaths, signal = space.restrict(rows), record.table["death"], space.cloud.signal
     if _has_rhythm(patch, len(rows)):
-        return {}
-    steps, found, planned = _steps(patch, len(rows), 1), {}, {}
+        return Wandering({}, set())
+    steps, found, planned, doubtful = _steps(patch, len(rows), 1), {}, {}, set()
     traced = {k: _trace(record, k, rows) for k in features.tolist()}
     on_any = np.any([loop.on for loop in traced.values()], axis=0)
+    beyond = np.min([loop.away - c.CLOSE * deaths[k] for k, loop in traced.items()], axis=0)
     for k, loop in traced.items():
         jumps, visits = steps > deaths[k], _visits(loop)
         # One pulse, or what removing a trend leaves of it, also runs once round a closed curve.
@@ -48,10 +56,14 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
             continue
         if not loop.on[:-1].any() or jumps[loop.on[:-1]].mean() > c.MOST_JUMPS:
             continue
+        if np.quantile(visits, 0.25) >= c.MANY_VISITS:
+            continue
         pieces = np.append(0, jumps.cumsum())
         path = np.isin(pieces, pieces[loop.on])
-        keeps_to_it = loop.on[path].mean() >= c.ON_THE_LOOP or on_any[path].mean() >= c.ON_ANY_LOOP
-        if keeps_to_it or np.quantile(visits, 0.25) >= c.MANY_VISITS:
+        # Noise moves a row off its loop by up to a step.
+        if np.mean(beyond[path] < np.median(steps[loop.on[:-1]])) < c.CLOSE_ROWS:
+            doubtful.add(k)
+        if loop.on[path].mean() >= c.ON_THE_LOOP or on_any[path].mean() >= c.ON_ANY_LOOP:
             continue
         lag = max(int(loop.on.sum() / max(np.median(visits), 1) / 32), 1)
         on = np.flatnonzero(loop.on)
@@ -65,7 +77,8 @@ def excursions(record: Record, rows: np.ndarray, features: np.ndarray) -> dict[i
             found[k] = Excursion(rows[_shortest_lap(loop)].tolist(), bool(rough))
             planned[k] = not rough and on_any[path].mean() >= c.SMOOTH_ON_ANY_LOOP
     # A path that wanders in its large loops made its small, smooth ones by chance too.
-    return {} if all(planned.values()) else found
+    found = {} if all(planned.values()) else found
+    return Wandering(found, doubtful - set(found))
 
 
 def is_path(space: Space, rows: np.ndarray | None = None) -> bool:
@@ -97,7 +110,8 @@ def _trace(record: Record, k: int, rows: np.ndarray) -> _Loop:
     distances = space.between(cycle, rows)
     reach = max(record.table["birth"][k], record.table["death"][k] / 2)
     turns = (lengths.cumsum() - lengths) / lengths.sum()
-    return _Loop(turns, distances.argmin(axis=0), distances.min(axis=0) < reach)
+    away = distances.min(axis=0)
+    return _Loop(turns, distances.argmin(axis=0), away, away < reach)
 
 
 def _visits(loop: _Loop) -> np.ndarray:

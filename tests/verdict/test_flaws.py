@@ -138,6 +138,23 @@ def test_the_loops_of_walks_are_excursions_whose_rows_are_named():
     assert named
 
 
+@pytest.mark.parametrize(("tail", "conclusive"), [(0, True), (300, False)])
+def test_one_lap_is_sure_only_if_the_path_does_little_else(tail, conclusive):
+    approach = np.c_[np.linspace(4, 1, tail), np.zeros(tail)]
+    X = blur(np.r_[approach, everyday.laps(600, 1.1)], np.random.default_rng(0), 0.03)
+    result = cw.cmpi(X, **JOB)
+    assert (result.betti, result.conclusive) == (1, conclusive)
+    assert ("chance crossing" in result.answer) != conclusive
+
+
+@pytest.mark.parametrize(("spread", "conclusive"), [(1.2, False), (4, True)])
+def test_no_loop_is_sure_only_if_noise_would_not_fill_one(spread, conclusive):
+    rng = np.random.default_rng(0)
+    X = blur(rng.normal(0, spread, (3000, 2)), rng, 1, 20)
+    result = cw.cmpi(X, **JOB)
+    assert (result.betti, result.conclusive) == (0, conclusive)
+
+
 def test_a_loop_that_lies_anywhere_on_a_noisy_sphere_is_noise():
     rng = np.random.default_rng(0)
     X = blur(ball_surface(2000, rng), rng, 0.14, 50)
