@@ -6,13 +6,13 @@ import numpy as np
 
 from cmpi_widget.figures.marks import MOST_VECTOR_MARKS
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS
-from cmpi_widget.formatting import label_texts
+from cmpi_widget.formatting import label_texts, number_texts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_TICKS = 12
-_LONGEST_TICK = 24
+_LONGEST_TICK, _LONGEST_NUMBER = 24, 12
 
 
 def plot_timeline(tracks: Any) -> "Figure":
@@ -57,9 +57,18 @@ def track_colours(tracks: Any) -> np.ndarray:
     return np.array([own.get(number, FAINT) for number in bars["track"]], str)
 
 
+def frame_texts(names: list[Any]) -> list[str]:
+    """The names as given, but measured values with only the digits that tell them apart."""
+    texts = label_texts(names)
+    if all(isinstance(name, float) for name in names) and max(map(len, texts)) > _LONGEST_NUMBER:
+        rounded = (number_texts(names, digits) for digits in range(3, 17))
+        return next((each for each in rounded if len(set(each)) == len(names)), texts)
+    return texts
+
+
 def frame_ticks(names: list[Any], room: int) -> dict[int, str]:
     """The names of as many evenly spaced frames as fit in `room` characters, by frame."""
-    texts = label_texts(names)
+    texts = frame_texts(names)
     texts = [t if len(t) <= _LONGEST_TICK else f"{t[: _LONGEST_TICK - 1]}…" for t in texts]
     most = min(_MOST_TICKS, room // (max(map(len, texts)) + 3))
     return {frame: texts[frame] for frame in range(0, len(names), -(-len(names) // most))}

@@ -46,6 +46,13 @@ def test_compare_sweep_and_track(lab):
     x, y = -x0 / (x1 - x0) * box["width"], (y1 - height) / (y1 - y0) * box["height"]
     plot.click(position={"x": x, "y": y})
     page.locator(".cmpi-track .cmpi-caption", has_text="it starts here").wait_for()
+
+    # The second timeline has its ticks where the first had, under other names.
+    page.get_by_label("Frames by").select_option("x")
+    press(page, "Follow features")
+    page.locator(".cmpi-track .cmpi-caption", has_text="(x ").wait_for()
+    for name in lab.evaluate(page, f"[*{panel}.timeline.axes[0].tick_labels.values()]"):
+        page.locator(".cmpi-track .tick text", has_text=name).first.wait_for()
     assert not lab.errors
 
 

@@ -3,6 +3,7 @@ import pytest
 
 import cmpi_widget as cw
 from cmpi_widget.figures.canvas import figure_bytes
+from cmpi_widget.figures.timeline import frame_texts
 
 QUICK = {"n_samples": 8, "resolution": 60}
 AWKWARD = r"$\unknown{$"  # not valid as mathtext
@@ -47,3 +48,9 @@ def test_results_without_features_can_be_drawn():
     assert "30 rows" in words(cw.prevalence(line, **QUICK).plot())
     assert "neither" in words(cw.select_sample_size(line, **QUICK).plot())
     assert "frame" in words(cw.track([line, line]).plot())
+
+
+def test_frames_of_measured_values_get_short_but_distinct_names():
+    assert frame_texts([1 / 3, 2 / 3, 4 / 3]) == ["0.333", "0.667", "1.33"]
+    assert frame_texts([1 / 3, 1 / 3 + 1e-4, 4 / 3]) == ["0.3333", "0.3334", "1.333"]
+    assert frame_texts([2020.875, 2021.0]) == ["2020.875", "2021"]

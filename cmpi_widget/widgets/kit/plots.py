@@ -149,10 +149,11 @@ class Plot(bq.Figure):
         self.axes[0].label, self.axes[1].label = x_label, y_label
 
     def name_ticks(self, names: Mapping[Any, str]) -> None:
-        """Put these names, by position, on the x axis in place of numbers."""
-        with self.axes[0].hold_sync():
-            self.axes[0].tick_values = np.array(list(names), float)
-            self.axes[0].tick_labels = {str(place): name for place, name in names.items()}
+        """Put these names, by position, on the x axis in place of numbers. Call `limits` next.
+
+        bqplot writes the names that it had when the axis began to move, so they must come first.
+        """
+        self.axes[0].tick_labels = {str(place): name for place, name in names.items()}
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
@@ -163,7 +164,8 @@ class Plot(bq.Figure):
             with scale.hold_sync():
                 scale.min, scale.max = float(low), float(high)
         for axis, span in zip(self.axes, ((x0, x1), (y0, y1)), strict=False):
-            axis.tick_values = ticks = _round_ticks(*span)
+            named = np.array([*(axis.tick_labels or ())], float)
+            axis.tick_values = ticks = named if len(named) else _round_ticks(*span)
             # Far from zero, six digits may not tell the ticks apart.
             ratio = np.abs(ticks).max() / (np.ptp(ticks) or np.inf)
             axis.tick_format = f".{int(np.log10(max(ratio, 1e3))) + 3}~g"

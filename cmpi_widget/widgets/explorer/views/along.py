@@ -34,13 +34,9 @@ _MOST_CURVES = 8
 
 def _angle_plot(y_label: str = "") -> Plot:
     plot = Plot("angle", y_label)
+    plot.name_ticks({round(angle, 2): name for angle, name in ANGLE_TICKS.items()})
     plot.limits(0, _TURN, 0, 1)
     return plot
-
-
-def _mark_angles(plot: Plot) -> None:
-    """Every change of limits resets the ticks."""
-    plot.name_ticks({round(angle, 2): name for angle, name in ANGLE_TICKS.items()})
 
 
 def _label_name(name: Hashable) -> str:
@@ -67,7 +63,6 @@ class StripsView(Card):
         # Browsers blur a small picture as they enlarge it.
         pixels = np.nan_to_num(strips.values)[::-1].repeat(256 // count, 0).repeat(8, 1)
         self.plot.raster(pixels, (0, _TURN, 0, count), HEAT, low=-HEAT_LIMIT, high=HEAT_LIMIT)
-        _mark_angles(self.plot)
         middles, own = count - 0.5 - np.arange(count), np.array([n == chosen for n in self._names])
         titles = [short(title) for title in strips.titles]
         self._write(np.column_stack([0 * middles, middles]), titles, np.where(own, INK, SOFT))
@@ -110,7 +105,6 @@ class CurveView(Card):
             colours = [known.get(title, FAINT) for title in means]
         self.plot.fit(np.vstack(curves))
         self.plot.limits(0, _TURN, *self.plot.extent[2:])
-        _mark_angles(self.plot)
         logged = label is None and seen.course.depth
         self.plot.label(
             "angle", "share of rows" if shares else "mean log count" if logged else "mean"

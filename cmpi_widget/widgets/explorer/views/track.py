@@ -10,8 +10,7 @@ import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.style import FAINT, simplex_edges
-from cmpi_widget.figures.timeline import frame_ticks, links, track_colours
-from cmpi_widget.formatting import label_text
+from cmpi_widget.figures.timeline import frame_texts, frame_ticks, links, track_colours
 from cmpi_widget.geometry.layout import Layout, lay_out
 from cmpi_widget.paper.tracking import Tracks, track_steps
 from cmpi_widget.widgets.explorer.changes import LOOKS, differences
@@ -110,7 +109,7 @@ class TrackPanel(Panel):
         self._corners.dots(positions[np.unique(cycle)], colour)
         affinity = tracks.bars["affinity"][bar]
         link = "it starts here" if np.isnan(affinity) else f"affinity {affinity:.2f} to the last"
-        name = f"{self._by_name} {label_text(tracks.names[frame])}"
+        name = f"{self._by_name} {frame_texts(tracks.names)[frame]}"
         self._frame_card.say(f"Track {number} in frame {frame} ({name}); {link}.")
 
     def _offer(self) -> None:
@@ -150,8 +149,8 @@ class TrackPanel(Panel):
         self._links.segments(ends[::-1], linked[::-1], opacity[::-1])
         self._dots.dots(self._points[::-1], colours[::-1], np.where(colours == FAINT, 0.4, 1)[::-1])
         top = self._points[:, 1].max(initial=0) or 1
-        self.timeline.limits(-0.5, len(tracks.names) - 0.5, 0, 1.06 * top)
         self.timeline.name_ticks(frame_ticks(tracks.names, 55))
+        self.timeline.limits(-0.5, len(tracks.names) - 0.5, 0, 1.06 * top)
         self.timeline.label(by_name, "persistence")
         self.frame.fit(layout.positions, equal=True)
         show(self._cards, True)
