@@ -20,3 +20,9 @@ def test_formulas_are_defused_and_numbers_are_kept():
 def test_markup_is_escaped_in_cells_headings_and_index():
     html = table_html(pd.DataFrame({"<img a>": ["<img b>"]}, index=["<img c>"]))
     assert html.count("&lt;img") == 3 and "<img" not in html
+
+
+def test_a_table_has_one_line_of_headings_and_a_dash_for_no_value():
+    frame = pd.DataFrame({"low": [0.5, None], "row": pd.array([None, 7])}).rename_axis("feature")
+    html = table_html(frame)
+    assert html.count("<tr") == 3 and "<th>feature</th>" in html and html.count("<td>–</td>") == 2

@@ -7,7 +7,6 @@ from typing import Any
 import ipywidgets as ipw
 
 from cmpi_widget.figures.tables import table_html
-from cmpi_widget.formatting import measured_table
 
 
 def finding_html(statement: str = "", figure: Any = None, table: Any = None) -> str:
@@ -19,7 +18,7 @@ def finding_html(statement: str = "", figure: Any = None, table: Any = None) -> 
         picture = base64.b64encode(figure_bytes(figure, "png", dpi=130)).decode()
         parts.append(f'<img alt="The data against the null" src="data:image/png;base64,{picture}">')
     if table is not None and len(table):
-        parts.append(table_html(measured_table(table)))
+        parts.append(table_html(table))
     return f'<div class="cmpi-finding">{"".join(parts)}</div>'
 
 
