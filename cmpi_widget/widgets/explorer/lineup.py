@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import Any
 
+import numpy as np
 from traitlets import Any as AnyTrait
 from traitlets import HasTraits, Tuple
 
@@ -20,6 +21,7 @@ from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.changes import LOOKS
 from cmpi_widget.widgets.explorer.code import notebook_variables
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.explorer.part import PartSource
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner, plain_words
 from cmpi_widget.workers import Progress
 
@@ -34,6 +36,7 @@ class _Kept:
     image: Image
     options: dict[str, Any]
     record: Record | None = None  # for a test of the difference
+    part: PartSource | None = None  # if its rows are only some of the data
 
     @classmethod
     def of(cls, name: str, item: Face | Image) -> "_Kept":
@@ -41,6 +44,16 @@ class _Kept:
             return cls(name, item, {})
         record = item.record if isinstance(item.record, Record) else None
         return cls(name, item.image, item.options | {"sample_size": item.sample_size}, record)
+
+    def overlaps(self, other: "_Kept") -> bool:
+        if self._whole_digest() != other._whole_digest():
+            return False
+        if self.part is None or other.part is None:
+            return True
+        return bool(np.isin(self.part.rows, other.part.rows).any())
+
+    def _whole_digest(self) -> str | None:
+        return self.part.whole.digest if self.part else self.record.digest if self.record else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +100,7 @@ class Lineup(HasTraits):
 
     def keep(self) -> None:
         if self._has_room():
-            self._kept.append(_Kept.of(self._model.data_name, self._model.result))
+            self._kept.append(self._present())
             self.remarks = ()
             self._start()
 
@@ -113,13 +126,21 @@ class Lineup(HasTraits):
         if self._has_room():
             self._ask(_Request(name, steps))
 
-    def records(self) -> dict[str, Record]:
-        """Of the images that were added, by the start of their titles."""
-        return {each.name: each.record for each in _numbered(self._kept) if each.record}
+    def other_rows(self) -> dict[str, Record]:
+        """The added records that have none of the open rows, by the start of their titles."""
+        if self._model.result is None:
+            return {}
+        own, others = self._present(), _numbered(self._kept)
+        return {each.name: each.record for each in others if each.record and not each.overlaps(own)}
 
     def clear(self) -> None:
         self.reference, self._kept, self.waiting, self.remarks = None, [], (), ()
         self._start()
+
+    def _present(self) -> _Kept:
+        model = self._model
+        part = model.source if isinstance(model.source, PartSource) else None
+        return replace(_Kept.of(part.name if part else model.data_name, model.result), part=part)
 
     def _has_room(self) -> bool:
         if full := len(self._kept) + len(self.waiting) >= MOST_IMAGES:

@@ -82,6 +82,8 @@ def open_whole(model: Model) -> None:
 
 def _open(model: Model, source: Source, options: Options) -> None:
     names = (*_OF_ROWS, *_OF_COLUMNS)
+    if isinstance(model.colour_by, str):
+        source.asked_label = model.colour_by
     model.open_related(source, **{name: getattr(options, name) for name in names})
 
 

@@ -43,7 +43,7 @@ class Source:
     embedding: Any = None
     path: Path | None = None
     reading: dict[str, Any] = field(default_factory=dict)
-    asked_label: str | None = None  # the first of the labels that the user passed
+    asked_label: str | None = None  # to colour by: the last one used, or the first one passed
     # Filled in by `prepare`, after which labels and embedding are checked as well.
     preview: Preview | None = field(default=None, init=False)
     analysis: Analysis | None = field(default=None, init=False)
@@ -52,7 +52,7 @@ class Source:
     _stamp: tuple | None = field(default=None, init=False)
     changed_early: bool = field(default=False, init=False)  # between opening and reading
     _as_opened: str = field(default="", init=False)
-    _digest: str = field(default="", init=False)
+    digest: str = field(default="", init=False)  # of the values that were read
     _metric: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -79,20 +79,20 @@ class Source:
         """Whether the file or array has changed since it was read. A file that is gone has not."""
         if self.path is not None:
             return self._stamp is not None and _stamp(self.path) not in (self._stamp, ())
-        return self.analysis is not None and values_digest(self.analysis.cloud) != self._digest
+        return self.analysis is not None and values_digest(self.analysis.cloud) != self.digest
 
     def holds(self, data: Any) -> bool:
         """Whether `data`, read in the same way, has the values that were read."""
         try:
             cloud = as_data(read(data, **self.reading) if self.reading else data, self._metric)
-            return values_digest(cloud) == self._digest
+            return values_digest(cloud) == self.digest
         except (ValueError, TypeError, OSError):
             return False
 
     def unchanged(self, needed_for: str) -> Cloud:
         """The cloud, for a task that reads from it again."""
         assert self.analysis is not None
-        if values_digest(self.analysis.cloud) != self._digest:
+        if values_digest(self.analysis.cloud) != self.digest:
             raise ValueError(
                 f"{needed_for} needs the data, which has changed since it was opened. "
                 "Open it again."
@@ -144,7 +144,7 @@ class Source:
             n_rows = len(cloud)
         self.analysis = None if cloud is None else Analysis(cloud)
         if cloud is not None:
-            self._digest = (self.result and self.result.record.digest) or values_digest(cloud)
+            self.digest = (self.result and self.result.record.digest) or values_digest(cloud)
         if self._as_opened:
             self.changed_early = _numbers_digest(self.load()) != self._as_opened
         if self.embedding is not None:
@@ -155,7 +155,7 @@ class Source:
             self._colour_by(self.labels)
         elif self.labels is not None:
             given = _checked_labels(self.labels, n_rows)
-            self.asked_label = next(map(str, given), None)
+            self.asked_label = self.asked_label or next(map(str, given), None)
         if tables := [table.reset_index(drop=True) for table in (given, own) if table is not None]:
             labels = pd.concat(tables, axis=1).rename(columns=str)
             self.labels = labels.loc[:, ~labels.columns.duplicated()]

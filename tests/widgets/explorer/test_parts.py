@@ -6,6 +6,8 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import cmpi_widget as cw
+from cmpi_widget.widgets.kit.runner import DRAWING
+from tests.widgets.explorer.test_paper_panels import opened, settle
 
 
 @pytest.fixture
@@ -87,3 +89,36 @@ def test_changed_data_is_opened_whole_again(explore):
     X[:, 0] *= -1
     explorer.update(seed=1)
     assert explorer.wait(60) and (explorer.result.n_rows, explorer.part_rows) == (300, None)
+
+
+def test_compare_names_parts_and_tests_only_those_with_no_row_in_common(explore, cells, notebook):
+    notebook["cells"] = cells
+    explorer = explore(cells)
+    groups, panel = groups_tab(explorer), opened(explorer, "Compare")
+    panel.lineup.add_data("cells")
+    settle(panel)
+    assert not panel.difference.other.options
+    for group in ("ring", "blob"):
+        click(groups, explorer, group)
+        panel.lineup.keep()
+        settle(panel)
+    assert panel.difference.other.options == ("2. kind ring",)
+    explorer.open_part(None)
+    assert explorer.wait(60)
+    settle(panel)
+    assert not panel.difference.other.options
+
+
+def test_the_colours_and_the_groups_answers_outlast_a_detour(explore, cells):
+    explorer = explore(cells.assign(side=np.where(cells["x"] > 0, "right", "left")))
+    explorer.model.colour_by, panel = "side", groups_tab(explorer)
+    panel.run()
+    settle(panel)
+    scan = panel.scan
+    with DRAWING:  # so that the job cannot finish first
+        explorer.update(seed=1)
+        assert panel.scan is None
+        explorer.cancel()
+    assert panel.scan is scan
+    explorer.open_part(cells["y"] > 0)
+    assert explorer.wait(60) and explorer.model.colour_by == "side"

@@ -27,6 +27,7 @@ def test_compare_tests_other_data_and_shows_the_chance_distance(explore, eight, 
     panel = opened(explore(eight), "Compare")
     panel.lineup.add_data("<b>ring")
     settle(panel)
+    assert panel.difference.units.label == "each row alone"
     panel.difference.start.click()
     settle(panel.difference)
     assert "Y is 1. &lt;b&gt;ring. We tested" in panel.difference.outcome.value

@@ -19,7 +19,7 @@ from cmpi_widget.widgets.kit.panels import Panel, StatusBar, button, show, style
 from cmpi_widget.widgets.kit.runner import Runner
 from cmpi_widget.workers import Progress
 
-_NO_UNITS = {"each row alone": None}
+_NO_UNITS = {"each row alone": ()}  # a menu whose value is None shows nothing
 
 
 class DifferencePanel(Panel):
@@ -50,7 +50,7 @@ class DifferencePanel(Panel):
         records, order, units = (
             (model.result.record, self._others[name]),
             self.order.value,
-            self.units.value,
+            self.units.value or None,
         )
         options = replace(
             model.result_applied, samples=None, weights=None, checkpoint=None, rare=False
@@ -76,8 +76,8 @@ class DifferencePanel(Panel):
         self.chance.value = self.outcome.value = ""
         self._others = {
             name: record
-            for name, record in self._lineup.records().items()
-            if own and record.filtration and record.filtration.cloud is not own.cloud
+            for name, record in self._lineup.other_rows().items()
+            if own and record.filtration
         }
         self.other.options = tuple(self._others)
         self.other.value = next(reversed(self._others), None)
@@ -106,7 +106,7 @@ class DifferencePanel(Panel):
         theirs = [] if other is None else _labels(other)
         shared = [name for name in theirs if name in _labels(self._model.result.record)]
         self.units.options = _NO_UNITS | {name: name for name in shared}
-        self.units.value = None
+        self.units.index = 0
 
 
 def _labels(record: Record) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets as ipw
 import numpy as np
 
+from cmpi_widget.core.options import Options
 from cmpi_widget.files.groups import groups_of
 from cmpi_widget.files.label_order import distinct_labels
 from cmpi_widget.formatting import label_text
@@ -51,6 +52,7 @@ class GroupsPanel(Panel):
         self._whole: Source | None = None
         self._rows: dict[Any, np.ndarray] = {}
         self._asked = model.options
+        self._last: tuple[Options, Scan] | None = None  # it returns if a change is cancelled
         self.by = ipw.Dropdown(description="Groups by", tooltip="A label with a few values")
         self._by = Control(self.by, lambda _: self._list_groups())
         self.start = button("Analyse each group", self.run, "Each is prepared on its own rows")
@@ -76,7 +78,11 @@ class GroupsPanel(Panel):
             steps = scan_steps(cloud, whole.labels[by], options, cancel)
             return whole.guarded("Analysing groups", steps)
 
-        self.runner.stream(job, lambda scan, _: self._draw(scan))
+        def publish(scan: Scan, _: bool) -> None:
+            self._last = options, scan
+            self._draw(scan)
+
+        self.runner.stream(job, publish)
 
     def _follow(self) -> None:
         whole, options = whole_of(self._model)
@@ -87,12 +93,13 @@ class GroupsPanel(Panel):
             self._list_groups()
         elif differences(self._asked, options, LOOKS):
             self.runner.reset()
-            self._draw(None)
+            last = self._last
+            self._draw(last[1] if last and not differences(last[0], options, LOOKS) else None)
         self._asked = options
         self._mark()
 
     def _list_groups(self) -> None:
-        whole, by, self._rows = self._whole, self.by.value, {}
+        whole, by, self._rows, self._last = self._whole, self.by.value, {}, None
         if whole is not None and whole.analysis and by is not None:
             self._rows = groups_of(whole.analysis.cloud, whole.labels[by]).rows
         self.runner.reset()
