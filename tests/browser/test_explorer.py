@@ -84,7 +84,8 @@ def test_views_are_linked_and_a_saved_notebook_keeps_a_picture(lab):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download cmpi.csv").click()
     assert download.value.path().read_text().startswith("feature,prevalence,")
-    assert "cw.cmpi(X, sample_size=90, n_samples=20)" in page.locator(".cmpi code").inner_text()
+    line = page.locator(".cmpi code", has_text="cw.").inner_text()
+    assert "cw.cmpi(X, sample_size=90, n_samples=20)" in line
 
     assert page.locator(".cmpi-cloud .axislabel").first.text_content() == HOSTILE
     assert HOSTILE in page.locator(".cmpi-cloud .cmpi-caption").inner_text()

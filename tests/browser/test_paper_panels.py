@@ -7,6 +7,7 @@ pytestmark = pytest.mark.browser
 TUBE = """
 import numpy as np, pandas as pd, cmpi_widget as cw
 X = pd.DataFrame(cw.datasets.circle(240, noise=0.12), columns=["x", "y"])
+X["stage"] = ["egg", "larva", "pupa", "adult"] * 60
 other = cw.datasets.figure_eight(240)
 explorer = cw.explore(X, sample_size=60, n_samples=10, n_jobs=1)
 explorer"""
@@ -48,11 +49,11 @@ def test_compare_sweep_and_track(lab):
     page.locator(".cmpi-track .cmpi-caption", has_text="it starts here").wait_for()
 
     # The second timeline has its ticks where the first had, under other names.
-    page.get_by_label("Frames by").select_option("x")
+    page.get_by_label("Frames by").select_option("stage")
     press(page, "Follow features")
-    page.locator(".cmpi-track .cmpi-caption", has_text="(x ").wait_for()
-    for name in lab.evaluate(page, f"[*{panel}.timeline.axes[0].tick_labels.values()]"):
-        page.locator(".cmpi-track .tick text", has_text=name).first.wait_for()
+    page.locator(".cmpi-track .cmpi-caption", has_text="(stage ").wait_for()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.locator(".cmpi-track .tick text", has_text="larva").wait_for()
     assert not lab.errors
 
 

@@ -156,7 +156,7 @@ def test_a_refused_file_is_mended_on_screen(lab):
     wait_for_answer(page, "299 rows of 2 columns")
     assert "1 loop" in page.locator(".cmpi-answer").inner_text()
     page.get_by_role("button", name="Export").click()
-    line = page.locator(".cmpi code").inner_text()
+    line = page.locator(".cmpi code", has_text="cw.").inner_text()
     assert "cw.read('gaps.csv', missing='drop', ignore=['dose'])" in line
     assert page.evaluate("window.ran") is None
     assert not lab.errors
