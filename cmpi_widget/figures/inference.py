@@ -93,7 +93,7 @@ def plot_permutation(test: Permutation, names: tuple[str, str] = ("X", "Y")) -> 
     null.hist(test.permuted, 40, color=FAINT, label="labels permuted")
     null.axvline(test.observed, color=FEATURE_COLOURS[5], linewidth=2, label="observed")
     null.set(xlabel="largest standardised difference", yticks=[])
-    null.legend(frameon=False)
+    null.legend(edgecolor="none", framealpha=1)  # the line may pass behind it
     _finish(null, f"Do they differ? {p_equals(test.p_value)}")
     return figure
 

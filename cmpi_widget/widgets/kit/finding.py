@@ -1,6 +1,7 @@
 """A statement, a still figure and a table, as a test gives them."""
 
 import base64
+import re
 from html import escape
 from typing import Any
 
@@ -8,10 +9,13 @@ import ipywidgets as ipw
 
 from cmpi_widget.figures.tables import table_html
 
+_P_VALUE = re.compile(r"\bp (=|&lt;) [\d.e-]+")  # a line must not break in "1e-10"
+
 
 def finding_html(statement: str = "", figure: Any = None, table: Any = None) -> str:
     """Slow if there is a figure, so a background job calls it."""
-    parts = [f'<p class="tex2jax_ignore mathjax_ignore">{escape(statement)}</p>']
+    words = _P_VALUE.sub(r'<span style="white-space:nowrap">\g<0></span>', escape(statement))
+    parts = [f'<p class="tex2jax_ignore mathjax_ignore">{words}</p>']
     if figure is not None:
         from cmpi_widget.figures.canvas import figure_bytes
 
