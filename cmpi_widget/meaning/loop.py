@@ -52,8 +52,9 @@ class Frame:
         shares = shares / shares.sum(axis=1, keepdims=True)
         shares, middle = shares - shares.mean(axis=0), shares.mean(axis=0)
         power = 1 if _are_squares(distances) else 2
-        floors = np.partition(distances, 1, axis=1)[:, 1:2] / unit
-        floors *= shares.any(axis=0).sum() >= _MANY_LANDMARKS  # few are far apart without noise
+        floors = np.zeros((len(distances), 1))
+        if shares.any(axis=0).sum() >= _MANY_LANDMARKS:  # few are far apart without noise
+            floors = np.partition(distances, 1, axis=1)[:, 1:2] / unit
         squares = _mixed(shares, distances, unit, floors, power)
         values, vectors = np.linalg.eigh(-squares @ shares.T / 2)
         # Negative values show how far the metric is from Euclidean; smaller ones mean nothing.
