@@ -166,7 +166,7 @@ GAPS = {
     "spiral of five turns": (0, lambda n, r: blur(spiral(n, r, 5), r, 0.06)),
     "noisy helix": (0, lambda n, r: blur(helix(n, r, 4, 0.4), r, 0.045)),
     "cylinder": (1, lambda n, r: np.c_[ring(n, r), 2 * r.random(n)]),
-    "circle in three batches": (1, lambda n, r: blur(stacked(n, r, 3, 0.3), r, 0.04)),
+    "circle in three batches": (1, lambda n, r: blur(stacked(n, r, 3, 0.2), r, 0.06)),
     "twenty clusters": (0, lambda n, r: groups(n, r, 20, 10, 0.5)),
     "forty clusters": (0, lambda n, r: groups(n, r, 40, 3, 0.1)),
     "six time points": (0, lambda n, r: blur(time_points(n, r, 6), r, 0.1, 10)),

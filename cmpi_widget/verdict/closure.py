@@ -15,7 +15,7 @@ from cmpi_widget.core.record import Record
 from cmpi_widget.homology.degrees import in_degree
 from cmpi_widget.homology.loops.circular import chart, extend
 from cmpi_widget.verdict import constants as c
-from cmpi_widget.verdict.coils import coil
+from cmpi_widget.verdict.coils import Coil, coil
 from cmpi_widget.verdict.neighbours import ROUNDING
 from cmpi_widget.verdict.paths import is_path
 from cmpi_widget.verdict.pool import Pool
@@ -44,8 +44,10 @@ class Closures:
     def __init__(self, record: Record, pool: Pool, features: np.ndarray, fine: bool) -> None:
         self._record, self._pool, graph = record, pool, record.graph
         self._filtration = record.data("A verdict")
+        sharp = fine and len(pool.places) >= c.FEWEST_POINTS and not pool.is_blurred
         # A signal's windows coil whenever its rhythm swells or fades, and it is a rhythm still.
-        self._may_coil = fine and record.degree == 1 and not self._filtration.cloud.signal
+        self._may_coil = sharp and record.degree == 1 and not self._filtration.cloud.signal
+        self._coils: list[Coil] = []
         weights = graph.centrality * np.isin(graph.feature, features)
         self._merit = np.bincount(graph.sample, weights, len(record.samples))
         self._steps = pool.steps(c.EMPTINESS[record.degree])
@@ -64,38 +66,36 @@ class Closures:
                 break
         grade, gaps = sorted(votes)[(len(votes) - 1) // 2]
         doubt = "thin"
-        if (
-            self._may_coil
-            and grade < _SURELY_BRIDGED
-            and (coiled := self._coiled(voters[0]))[0] > grade
-        ):
-            (grade, gaps), doubt = coiled, "coiled"
+        if self._may_coil and grade < _SURELY_BRIDGED:
+            coiled, between_laps = self._coiled(voters[0])
+            if coiled > grade:
+                grade, gaps, doubt = coiled, between_laps, "coiled"
         return Closure(gaps, doubt * (grade in (_CLOSED, _BRIDGED)))
 
     def _coiled(self, vertex: int) -> tuple[int, list[list[int]]]:
-        """The grade that unrolling the rows gives to this bar, and a gap between two laps."""
-        record, space = self._record, self._filtration.space
-        if self._pool.is_blurred or len(self._pool.places) < c.FEWEST_POINTS:
+        """The grade that unrolling the rows gives to this bar, and its gap between two laps."""
+        pool, cycle = self._pool.thinned, self._record.cycle_of(vertex)
+        ends = pool.nearest_places(cycle.ravel()).reshape(-1, 2)
+        # A hole between two laps shares the grade of the coil, which a stronger feature found.
+        found = next((known for known in self._coils if known.crossed_by(ends).any()), None)
+        if (found := found or self._unrolled(vertex, cycle)) is None:
             return _SURELY_CLOSED, []
-        rows, values, *_ = self._cells[record.graph.sample[vertex]]
-        lengths, pool = space.distances(rows), self._pool.thinned
-        cycle = rows.searchsorted(record.cycle_of(vertex))
-        dial = chart(values, lengths, record.graph.death[vertex] * (1 - ROUNDING), cycle)
-        if dial is None:
-            return _SURELY_CLOSED, []
-        distances = np.ascontiguousarray(space.between(rows, pool.places))
-        angles = np.angle(extend(distances, *dial)) / (2 * np.pi) % 1
-        if (found := coil(pool.nearest, pool.lengths, angles)) is None:
-            return _SURELY_CLOSED, []
+        self._coils.append(found)
         grade = sum(found.broken <= most for most in c.BROKEN_TIES)
         # A few laps of a recorded rhythm may miss each other, and lie in order by chance.
-        if is_path(space, pool.rows):
+        if is_path(self._filtration.space, pool.rows):
             grade = min(grade, sum(found.layered >= least for least in c.LAYERED_PATH))
-        if grade <= _CLOSED:
-            return grade, []
-        turns = found.turns[distances.argmin(axis=1)]
-        apart = np.where(np.abs(turns - turns[:, None]) > 0.5, lengths, np.inf)
-        return grade, [rows[list(divmod(apart.argmin(), len(rows)))].tolist()]
+        gap = cycle[found.crossed_by(ends).argmax()].tolist()
+        return grade, [gap] if grade > _CLOSED else []
+
+    def _unrolled(self, vertex: int, cycle: np.ndarray) -> Coil | None:
+        graph, space, pool = self._record.graph, self._filtration.space, self._pool.thinned
+        rows, values, *_ = self._cells[graph.sample[vertex]]
+        death = graph.death[vertex] * (1 - ROUNDING)
+        if (dial := chart(values, space.distances(rows), death, rows.searchsorted(cycle))) is None:
+            return None
+        phases = extend(np.ascontiguousarray(space.between(rows, pool.places)), *dial)
+        return coil(pool.nearest, pool.lengths, np.angle(phases) / (2 * np.pi) % 1)
 
     def _vote(self, sample: int, death: float) -> tuple[int, list[list[int]]]:
         if sample not in self._cells:

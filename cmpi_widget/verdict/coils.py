@@ -23,6 +23,10 @@ class Coil(NamedTuple):
     layered: float  # the share of the rows that lie beside a fuller lap
     broken: float  # the ties that unrolling breaks, over those that a cut across would
 
+    def crossed_by(self, edges: np.ndarray) -> np.ndarray:
+        """For each pair of places, whether they lie in different laps."""
+        return np.ptp(self.turns[edges], axis=1) > 0.5
+
 
 class _Ties(NamedTuple):
     tails: np.ndarray

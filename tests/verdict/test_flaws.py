@@ -65,6 +65,14 @@ def test_close_laps_make_no_loop_if_the_rows_unroll(name, rows, kind):
     assert standing(cw.cmpi(drawn(name, rows=rows), **JOB)) == [kind]
 
 
+def test_a_circle_beside_a_tight_helix_still_counts():
+    rng = np.random.default_rng(0)
+    X = blur(
+        np.r_[everyday.helix(900, rng, 5, 0.35), np.c_[ring(300, rng) + 3, [0] * 300]], rng, 0.02
+    )
+    assert standing(cw.cmpi(X, **JOB)) == ["real", "bridged"]
+
+
 def test_the_gap_of_a_tight_helix_joins_two_laps_and_it_has_no_p_value():
     X = drawn("tight helix", rows=600)
     result = cw.cmpi(X, **JOB)
