@@ -67,9 +67,9 @@ def add_edges(
                 neighbours, parent, edges, apex, forks, sets, done, count, np.int64(_PROBES)
             )
         else:
-            stretch = edges[: done + _STRETCH]
+            stretch, used = edges[: done + _STRETCH], max(n + 63 >> 6, _PROBES)
             done, count = _add_while_room(
-                neighbours, parent, stretch, apex, forks, sets, done, count, max(words, LANES)
+                neighbours, parent, stretch, apex, forks, sets, done, count, used
             )
         if done == len(edges) or is_raised(stop):
             return apex, forks[:count]
@@ -92,12 +92,16 @@ def _add_while_room(
     count: int,
     words: int,
 ) -> tuple[int, int]:
+    trust = 0  # that a link is a cone. It is on clean data; on noisy data, asking would cost more
     for e in range(start, len(edges)):
         u, v = edges[np.uint64(e), 0], edges[np.uint64(e), 1]
-        top = _highest_shared(neighbours, u, v, words)
+        top, is_cone = _highest_shared(neighbours, u, v, words), False
         if top < 0:
             top = TREE if _join(parent, u, v) else BIRTH
-        elif _any_left(neighbours, u, v, np.uint64(top), sets, words):
+        elif trust > 0 or e & 63 == 0:
+            is_cone = _is_cone(neighbours, u, v, np.uint64(top), words)
+            trust = min(trust + 1, 31) if is_cone else trust // 2
+        if top >= 0 and not is_cone and _any_left(neighbours, u, v, np.uint64(top), sets, words):
             if count + len(neighbours) > len(forks):
                 return e, count
             other = _highest_shared(sets, _LEFT, _LEFT, words)
@@ -114,17 +118,23 @@ def _add_while_room(
 @inlined
 def _highest_shared(sets: np.ndarray, a: int, b: int, words: int) -> int:
     """The highest vertex that is in two sets, or -1."""
-    word, bits = 0, 0
-    if words == _PROBES:
-        for k in range(words):
-            shared = sets[a, k] & sets[b, k]
-            word, bits = k if shared else word, shared if shared else bits
-    else:
-        for block in range(0, words, LANES):
-            mask = occupied(load(sets, a, block) & load(sets, b, block))
-            word = block + highest_bit(mask) if mask else word
-        bits = sets[a, np.uint64(word)] & sets[b, np.uint64(word)]
+    word, bits, first = 0, 0, words
+    while not bits and first:  # a few words at a time, without a branch
+        first = max(first - _PROBES, 0)
+        for k in range(_PROBES):
+            shared = sets[a, np.uint64(first + k)] & sets[b, np.uint64(first + k)]
+            word, bits = first + k if shared else word, shared if shared else bits
     return 64 * word + highest_bit(bits)
+
+
+@inlined
+def _is_cone(neighbours: np.ndarray, u: int, v: int, top: int, words: int) -> bool:
+    """Whether the apex touches the whole link."""
+    left = repeated(np.int64(0))
+    for block in range(0, words, LANES):
+        link = load(neighbours, u, block) & load(neighbours, v, block)
+        left = left | link ^ (link & load(neighbours, top, block))
+    return occupied(left) == 0
 
 
 @inlined
@@ -135,8 +145,9 @@ def _any_left(
 
     Usually none is left. There is no branch, since mispredictions are the sweep's main cost.
     """
-    probed = -1  # the words that give a probe each
-    if words > _PROBES:
+    # The words that give a probe each: those up to the apex's or, among many, some that hold one.
+    probed = -1 << max(np.int64(top >> 6) + 1 - _PROBES, 0) if words > _PROBES else -1
+    if words > 2 * LANES:
         probed = 0
         for block in range(0, min(words, 64), LANES):
             link = load(neighbours, u, block) & load(neighbours, v, block)
@@ -149,7 +160,7 @@ def _any_left(
         near = near | load(neighbours, probe, 0)
         if words > LANES:
             sets[_PROBED, i] = probe
-    left = 0
+    left = repeated(np.int64(0))
     for block in range(0, words, LANES):
         if block:
             near = load(neighbours, top, block)
@@ -157,8 +168,8 @@ def _any_left(
                 near = near | load(neighbours, np.uint64(sets[_PROBED, i]), block)
         link = load(neighbours, u, block) & load(neighbours, v, block)
         store(sets, _LEFT, block, link ^ (link & near))
-        left |= occupied(link ^ (link & near))
-    return left != 0
+        left = left | link ^ (link & near)
+    return occupied(left) != 0
 
 
 @inlined
@@ -166,24 +177,25 @@ def _is_cut_off(
     neighbours: np.ndarray, u: int, v: int, vertex: int, sets: np.ndarray, words: int
 ) -> bool:
     """Search the link from a vertex that is left, until it ends or meets one that is not."""
-    met = 0
+    nobody = repeated(np.int64(0))
     for block in range(0, words, LANES):
-        store(sets, _FOUND, block, repeated(np.int64(0)))
-        store(sets, _WAITING, block, repeated(np.int64(0)))
+        store(sets, _FOUND, block, nobody)
+        store(sets, _WAITING, block, nobody)
     while True:
-        more = 0
+        met = more = nobody
         for block in range(0, words, LANES):
             link = load(neighbours, u, block) & load(neighbours, v, block)
             near, found = load(neighbours, vertex, block) & link, load(sets, _FOUND, block)
             new = near & load(sets, _LEFT, block)
-            met |= occupied(near ^ new ^ (near & found))
+            met = met | near ^ new ^ (near & found)
             waiting = (load(sets, _WAITING, block) | new) ^ only_bit(vertex - 64 * block)
-            more |= occupied(waiting)
+            more = more | waiting
             store(sets, _LEFT, block, load(sets, _LEFT, block) ^ new)
             store(sets, _FOUND, block, found | new)
             store(sets, _WAITING, block, waiting)
-        if min(more, 1) <= met:  # one branch for "nothing more, or met"
-            return met == 0
+        alone = occupied(met) == 0
+        if (occupied(more) == 0) | ~alone:  # one branch for both
+            return alone
         vertex = _highest_shared(sets, _WAITING, _WAITING, words)
 
 
