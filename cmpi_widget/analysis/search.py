@@ -31,8 +31,8 @@ _USUAL = (160, 160, 80)  # the size at which nothing is shown, if nothing is fou
 _EVEN_SIZE, _EVEN_ROWS = 320, 1500  # even samples need many rows to pick from
 _WIDEST_SPACING = 0.4  # of an even sample, as a share of its diameter
 _GLIMPSE, _FAINT = 5, 1.1  # a large probe ends after so many samples, if no score reaches this
-# By degree, the bars per point of rows that are all about equally far apart, as unit vectors in many
-# columns are. Their homology takes tens of times longer with each doubling.
+# By degree, the bars per point of rows that are all about equally far apart, as unit vectors in
+# many columns are. Their homology takes tens of times longer with each doubling.
 _CROWDED = (np.inf, 5, 2)
 _CROWDED_SHARE = 0.7  # of the usual size shows that they hold nothing, in a fifth of the time
 _AXES_ROWS = 500

@@ -22,8 +22,8 @@ _DISTANCES = {
     "geometry.euclidean._mirror": f"{_FLOATS}, i8, i8",
 }
 _SORTING = {
-    "homology.edges._collect": f"{_MATRIX}, {_ROWS}, f8, f8",
-    "homology.edges._sort": f"{_MATRIX}, {_ROWS}, u4[::1], {_INTS}",
+    "homology.edges._collect": f"{_MATRIX}, {_ROWS}, f8, f8, u4[::1], {_INTS}",
+    "homology.edges._sort": f"{_MATRIX}, {_ROWS}, u4[::1], {_INTS}, i8",
 }
 _MATCHING = {
     "homology.matching.last_overlap": f"{_MATRIX}, {_MATRIX}",

@@ -50,15 +50,22 @@ def sorted_edges(vertices: Vertices, limit: float, above: float = -1.0) -> np.nd
     n = len(vertices.rows)
     if n > MAX_VERTICES:
         raise ValueError(f"A filtration holds at most {MAX_VERTICES} points, not {n}.")
-    ends, bits = _collect(*vertices, float(above), float(limit))
-    return _sort(*vertices, ends, bits)
+    # numpy asks for huge pages, which saves page faults. Pages that stay unused cost no memory.
+    ends, bits = np.empty(n * (n - 1) // 2, np.uint32), np.empty(n * (n - 1), np.int64)
+    count = _collect(*vertices, float(above), float(limit), ends, bits)
+    return _sort(*vertices, ends, bits, count)
 
 
 @kernel
 def _collect(
-    matrix: np.ndarray, rows: np.ndarray, above: float, limit: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each edge in the range as smaller << 16 | larger, and the bits of its length."""
+    matrix: np.ndarray,
+    rows: np.ndarray,
+    above: float,
+    limit: float,
+    ends: np.ndarray,
+    bits: np.ndarray,
+) -> int:
+    """Count the edges in the range. List each as smaller << 16 | larger, and its length's bits."""
     vertex_at, used = np.empty(len(matrix), np.int32), np.zeros(len(matrix) // 64 + 1, np.int64)
     stop = 0
     for v in range(len(rows)):
@@ -66,8 +73,6 @@ def _collect(
         vertex_at[row], stop = v, max(stop, int(row) + 1)
         used[row >> 6] |= 1 << (row & 63)
 
-    most = len(rows) * (len(rows) - 1) // 2  # pages that stay unused cost no memory
-    ends, bits = np.empty(most, np.uint32), np.empty(most, np.int64)
     low, high = repeated(above), repeated(limit)
     whole = matrix.shape[1] // LANES * LANES
     count = 0
@@ -88,18 +93,20 @@ def _collect(
                 ends[np.uint64(count)] = min(u, v) << 16 | max(u, v)
                 bits[np.uint64(count)] = float_bits(matrix[np.uint64(row), at])
                 count += 1
-    return ends[:count], bits[:count]
+    return count
 
 
 @kernel
-def _sort(matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _sort(
+    matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, bits: np.ndarray, m: int
+) -> np.ndarray:
     """Radix sort by the leading bits of the lengths, then put the few near ties right."""
-    m = len(keys)
+    keys, spare = bits[:m], bits[m : 2 * m]
     edges = np.empty((m, 2), np.uint16)
     least, most = 2**63 - 1, 0
     for e in range(m):
         least, most = min(least, keys[e] if keys[e] else least), max(most, keys[e])
-    passes = 2 if m < 2**16 else 3
+    passes = 2 if m < 2**17 else 3
     digit = min(highest_bit(m) + 10, 31) // passes
     cut = max(highest_bit(most - least) + 1 - passes * digit, 0)
     starts, mask = np.zeros((5, max(1 << digit, len(rows))), np.uint32), (1 << digit) - 1
@@ -118,7 +125,6 @@ def _sort(matrix: np.ndarray, rows: np.ndarray, ends: np.ndarray, keys: np.ndarr
     for e in range(m if tied else 0):
         starts[3, ends[e] & 0xFFFF] += 1
         starts[4, ends[e] >> 16] += 1
-    spare = np.empty(m, np.int64)
     for turn in range(-2 if tied else 0, passes):
         shift, kept = (32 + 16 * turn, 0xFFFF) if turn < 0 else (32 + turn * digit, mask)
         total, counts = 0, starts[turn]

@@ -146,7 +146,7 @@ def _any_left(
     Usually none is left. There is no branch, since mispredictions are the sweep's main cost.
     """
     # The words that give a probe each: those up to the apex's or, among many, some that hold one.
-    probed = -1 << max(np.int64(top >> 6) + 1 - _PROBES, 0) if words > _PROBES else -1
+    probed = -1 << max(int(top >> 6) + 1 - _PROBES, 0) if words > _PROBES else -1
     if words > 2 * LANES:
         probed = 0
         for block in range(0, min(words, 64), LANES):
