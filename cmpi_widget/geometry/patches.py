@@ -62,9 +62,18 @@ class Patch(ABC):
         return self
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        out = np.empty((len(a), padded(len(b))))
-        self.fill(out, 0, self.side(a), self.side(b))
-        return out[:, : len(b)]
+        return self.towards(b)(a)
+
+    def towards(self, b: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """`between`, for many blocks with the same second side."""
+        side = self.side(b)
+
+        def between(a: np.ndarray) -> np.ndarray:
+            out = np.empty((len(a), padded(len(b))))
+            self.fill(out, 0, self.side(a), side)
+            return out[:, : len(b)]
+
+        return between
 
     def square(self, positions: np.ndarray) -> np.ndarray:
         out = np.empty((len(positions), padded(len(positions))))

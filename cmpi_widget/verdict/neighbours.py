@@ -20,9 +20,8 @@ class Neighbourhoods:
         self._patch, self._own = patch, own
         # Only the triangle inequality can rule out a point that has not been measured.
         metric = isinstance(patch, Euclidean) and not patch.squared
-        self._from_centres = (
-            patch.between(own[::_CELL_ROWS], own) if metric else np.zeros((1, len(own)))
-        )
+        self._to_all = patch.towards(own)
+        self._from_centres = self._to_all(own[::_CELL_ROWS]) if metric else np.zeros((1, len(own)))
         centres = self._from_centres.argmin(axis=0)
         self._blocks = [
             (centre, cell[start : start + _BLOCK_ROWS])
@@ -35,6 +34,9 @@ class Neighbourhoods:
         return len(self._own)
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """`b` increases. Under heavy noise it is always everyone."""
+        if len(b) == len(self):
+            return self._to_all(self._own[a])
         return self._patch.between(self._own[a], self._own[b])
 
     def within(self, reach: float, among: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
