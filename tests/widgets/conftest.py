@@ -9,6 +9,12 @@ import cmpi_widget as cw
 QUICK = {"sample_size": 60, "n_samples": 10, "resolution": 60, "n_jobs": 1}
 
 
+@pytest.fixture(autouse=True)
+def partial_results_at_once(monkeypatch):
+    """Otherwise these quick jobs would draw partial results only on a slow machine."""
+    monkeypatch.setattr("cmpi_widget.widgets.kit.runner._FIRST_PAUSE", 0)
+
+
 @pytest.fixture(scope="session")
 def eight():
     return cw.datasets.figure_eight(400, noise=0.03)

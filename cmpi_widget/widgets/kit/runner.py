@@ -16,7 +16,9 @@ from cmpi_widget.workers import Progress
 # Held while a result is published or a gesture is handled, so that no view draws a mixed state.
 DRAWING = threading.RLock()
 
-_SHORTEST_PAUSE = 0.1
+# Seconds. A page takes far longer to draw a result than the kernel to send it, and the final one
+# has to queue behind the others. So a quick job shows no partial result, and a slow one few.
+_FIRST_PAUSE, _SHORTEST_PAUSE, _STATUS_PAUSE = 0.4, 0.7, 0.25
 # Partial results wait this many times the cost of the last one, to leave most time to the job.
 _PAUSE_PER_COST = 3
 
@@ -151,15 +153,14 @@ class Runner(HasTraits):
             _log.exception("A view failed to show a status")
 
     def _follow(self, request: _Request) -> None:
-        due, stage = 0.0, None
+        due, news_due, stage = time.perf_counter() + _FIRST_PAUSE, 0.0, None
         for step in request.job(request.cancel):
             if request.cancel.is_set():
                 return
             began = time.perf_counter()
-            draws = step.finished or began >= due
-            if not draws and step.stage == stage:
+            value = step.result() if step.finished or began >= due else None
+            if value is None and began < news_due and step.stage == stage:
                 continue
-            value, stage = (step.result() if draws else None), step.stage
             with DRAWING:
                 if request.cancel.is_set():
                     return
@@ -167,8 +168,9 @@ class Runner(HasTraits):
                 self.status = Status("running", step.stage, fraction, step.seconds_left)
                 if value is not None:
                     request.publish(value, step.finished)
+            now = time.perf_counter()
+            news_due, stage = now + _STATUS_PAUSE, step.stage
             if value is not None:
-                now = time.perf_counter()
                 due = now + max(_SHORTEST_PAUSE, _PAUSE_PER_COST * (now - began))
 
 

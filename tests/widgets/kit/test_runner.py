@@ -75,6 +75,17 @@ def test_skipped_partial_results_are_never_computed(monkeypatch):
     assert published == [(1, False), (100, True)]
 
 
+def test_a_quick_job_shows_its_stages_and_only_its_final_result(monkeypatch):
+    for pause in ("_FIRST_PAUSE", "_STATUS_PAUSE"):
+        monkeypatch.setattr(runners, pause, 1e9)
+    runner, messages, published = Runner(), [], []
+    runner.observe(lambda change: messages.append(change.new.message), "status")
+    steps = [Progress("AB"[k // 5], k, 9, 1.0, k == 9, lambda k=k: k) for k in range(10)]
+    runner.stream(lambda _: steps, lambda *news: published.append(news))
+    assert runner.wait(PATIENCE)
+    assert (messages, published) == (["Starting", "A", "B", "B", "Done"], [(9, True)])
+
+
 def test_a_button_acts_between_two_publications():
     def free_for_another_thread():
         with ThreadPoolExecutor(1) as other:
