@@ -11,6 +11,7 @@ from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, PERSISTENT, PREVAL
 from cmpi_widget.hmc import targets
 from cmpi_widget.hmc.contest import PROPOSALS, Contest, Entrant, compare, settings
 from cmpi_widget.widgets.companions.resume import Resume
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control, Dashboard, StatusBar, button, row, toolbar
 from cmpi_widget.widgets.kit.plots import HAZE, INK, Plot, legend
 from cmpi_widget.widgets.kit.runner import Runner
@@ -65,7 +66,7 @@ class SamplerExplorer(Dashboard):
             self._targets = {"Your density": lambda: own}
         self._draws, self._seed = draws, seed
         self.comparison: Contest | None = None
-        self.target = ipw.Dropdown(options=list(self._targets), description="Target")
+        self.target = light.Dropdown(options=list(self._targets), description="Target")
         self.sliders = {
             name: ipw.FloatSlider(
                 min=low,

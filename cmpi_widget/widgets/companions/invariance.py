@@ -13,6 +13,7 @@ from cmpi_widget.invariance import BettiCurves, betti_curves, compare_excess_mas
 from cmpi_widget.invariance.curves import REGIMES
 from cmpi_widget.invariance.distributions import draw
 from cmpi_widget.widgets.companions.resume import Resume
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Control,
@@ -94,9 +95,9 @@ class InvarianceExplorer(Dashboard):
         self._options = {"n": n, "replicates": replicates, "n_jobs": n_jobs, "executor": executor}
         self._seed, self._reference = seed, lru_cache(maxsize=None)(self._measure)
         self.comparison: CurvePair | None = None
-        self.family = ipw.Dropdown(options=list(self._families), description="Family")
+        self.family = light.Dropdown(options=list(self._families), description="Family")
         self.theta = ipw.FloatSlider(description="θ", readout_format=".3g", continuous_update=False)
-        self.regime = ipw.Dropdown(
+        self.regime = light.Dropdown(
             options=list(REGIMES),
             value="thermodynamic",
             description="Regime",
@@ -104,8 +105,8 @@ class InvarianceExplorer(Dashboard):
         )
         self._slider = Control(self.theta, lambda _: self._recompute())
         self._regime = Control(self.regime, lambda _: self._recompute())
-        self._answer = styled(ipw.HTML(), "cmpi-answer")
-        self._limit = styled(ipw.HTML(), "cmpi-note")
+        self._answer = styled(light.HTML(), "cmpi-answer")
+        self._limit = styled(light.HTML(), "cmpi-note")
         self._cloud = Plot("x", "y")
         self._dots = self._cloud.layer(3), self._cloud.layer(3)
         self._cloud_card = Card("Cloud", self._cloud)

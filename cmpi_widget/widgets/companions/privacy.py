@@ -20,6 +20,7 @@ from cmpi_widget.privacy.graphs import releasable
 from cmpi_widget.privacy.shape import shape_of
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.companions.resume import Resume
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Dashboard, StatusBar, row, styled, toolbar
 from cmpi_widget.widgets.kit.plots import DiagramPlot, ScatterPlot, legend, shades
 from cmpi_widget.widgets.kit.runner import Runner, Status
@@ -87,7 +88,7 @@ class PrivacyExplorer(Dashboard):
             tooltip="Lower is more private. Each change makes a new release",
             continuous_update=False,
         )
-        self.mechanism = ipw.Dropdown(options=list(_MECHANISMS), description="Mechanism")
+        self.mechanism = light.Dropdown(options=list(_MECHANISMS), description="Mechanism")
         self.n_clusters = ipw.IntSlider(
             value=whole_number("n_clusters", n_clusters, 1),
             min=1,
@@ -95,15 +96,15 @@ class PrivacyExplorer(Dashboard):
             description="Clusters",
             continuous_update=False,
         )
-        self._headline = styled(ipw.HTML(), "cmpi-answer")
-        self._noise = styled(ipw.HTML(), "cmpi-note")
+        self._headline = styled(light.HTML(), "cmpi-answer")
+        self._noise = styled(light.HTML(), "cmpi-note")
         self._views = [_ShapeView("private", dimension)]
         runner = _UntimedRunner()
         parts = [self._headline, self._noise, row(*self._views[0].cards)]
         if self._compares:
-            self._cost = styled(ipw.HTML(), "cmpi-note")
+            self._cost = styled(light.HTML(), "cmpi-note")
             self._views.append(_ShapeView("NOT private", dimension))
-            heading = styled(ipw.HTML("The original graph: <b>NOT private</b>"), "cmpi-answer")
+            heading = styled(light.HTML("The original graph: <b>NOT private</b>"), "cmpi-answer")
             parts += [heading, self._cost, row(*self._views[1].cards)]
         super().__init__(
             toolbar(self.epsilon, self.mechanism, self.n_clusters),

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-import ipywidgets as ipw
-
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Panel, button, show, styled
 from cmpi_widget.widgets.kit.runner import Runner
 
@@ -14,6 +13,6 @@ class Resume(Panel):
     def __init__(self, runner: Runner, again: Callable[[], object]) -> None:
         words = "The pictures below are unfinished, or show earlier settings."
         self.button = button("Resume", again, "Compute with the settings above")
-        super().__init__(styled(ipw.HTML(words), "cmpi-note"), self.button, classes="cmpi-status")
+        super().__init__(styled(light.HTML(words), "cmpi-note"), self.button, classes="cmpi-status")
         stopped = ("cancelled", "failed")
         self.watch(runner, "status", lambda: show(self, runner.status.state in stopped))

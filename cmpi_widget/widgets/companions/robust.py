@@ -16,6 +16,7 @@ from cmpi_widget.robust.grids import persistence
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.companions.resume import Resume
 from cmpi_widget.widgets.companions.robust_model import MAX_SHARE, RobustModel
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control, Dashboard, StatusBar, row, styled, toolbar
 from cmpi_widget.widgets.kit.plots import HAZE, DiagramPlot, ScatterPlot, colour_bar, shades
 
@@ -95,9 +96,9 @@ class RobustExplorer(Dashboard):
             Card(title, DiagramPlot(size=7), hint="Bars in the grey band may be sampling error")
             for title in ("Plain diagram", "Robust diagram")
         )
-        self.headline = styled(ipw.HTML(), "cmpi-answer")
+        self.headline = styled(light.HTML(), "cmpi-answer")
         self.resume = Resume(model.runner, model.recompute)
-        self._lesson = styled(ipw.HTML(), "cmpi-note")
+        self._lesson = styled(light.HTML(), "cmpi-note")
         super().__init__(
             toolbar(*self.controls.values()),
             StatusBar(model.runner),
@@ -154,8 +155,8 @@ def _controls(model: RobustModel) -> dict[str, Any]:
     low, high = np.log10(model.sigma_range)
     on_release = {"continuous_update": False}
     return {
-        "method": ipw.Dropdown(options=list(METHODS), description="Filter"),
-        "outlier_kind": ipw.Dropdown(options=_KINDS, description="Outliers"),
+        "method": light.Dropdown(options=list(METHODS), description="Filter"),
+        "outlier_kind": light.Dropdown(options=_KINDS, description="Outliers"),
         # In percent, since a slider reads a typed "30%" as 30.
         "outlier_share": ipw.FloatSlider(
             max=100 * MAX_SHARE,
@@ -180,7 +181,7 @@ def _controls(model: RobustModel) -> dict[str, Any]:
             tooltip="The median resists outliers in fewer than half the blocks",
             **on_release,
         ),
-        "degree": ipw.Dropdown(options={"clusters": 0, "loops": 1}, description="Features"),
+        "degree": light.Dropdown(options={"clusters": 0, "loops": 1}, description="Features"),
     }
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import ipywidgets as ipw
 
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Control, Panel, show, styled
 
 
@@ -72,7 +73,7 @@ class Tabs(Panel):
         self.panels: dict[str, Panel] = {}
         self.bar = styled(ipw.ToggleButtons(options=list(TABS)), "cmpi-tabs")
         self._choice = Control(self.bar, lambda _: self._open())
-        self._purpose, self._pages = styled(ipw.HTML(), "cmpi-note"), Panel()
+        self._purpose, self._pages = styled(light.HTML(), "cmpi-note"), Panel()
         super().__init__(self.bar, self._purpose, self._pages)
         self.watch(model, "cloud result", self._offer)
 

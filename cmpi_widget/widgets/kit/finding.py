@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets as ipw
 
 from cmpi_widget.figures.tables import table_html
+from cmpi_widget.widgets.kit import light
 
 _P_VALUE = re.compile(r"\bp (=|&lt;) [\d.e-]+")  # a line must not break in "1e-10"
 
@@ -27,7 +28,7 @@ def finding_html(statement: str = "", figure: Any = None, table: Any = None) -> 
 
 
 def order_menu() -> ipw.Dropdown:
-    return ipw.Dropdown(
+    return light.Dropdown(
         options={"find out": "auto", "time": "time", "means nothing": "none"},
         description="Order of rows",
         tooltip="Rows that follow each other in time are counted in blocks",

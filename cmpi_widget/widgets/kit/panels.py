@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import ipywidgets as ipw
 from traitlets import HasTraits
 
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.plots import Plot
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner
 from cmpi_widget.widgets.kit.still import Still
@@ -17,7 +18,7 @@ from cmpi_widget.widgets.kit.still import Still
 W = TypeVar("W", bound=ipw.DOMWidget)
 
 
-class Panel(ipw.Box):
+class Panel(light.Box):
     """A themed column of widgets that shows alone in a cell or inside another panel.
 
     `close()` stops what it watches and closes every widget inside it.
@@ -70,7 +71,7 @@ class Panel(ipw.Box):
         display(self._repr_mimebundle_(), raw=True)
 
     def _catch_up(self, views: Any) -> None:
-        """Send everything again to a page that has loaded while the kernel was at work.
+        """Send every change again to a page that has loaded while the kernel was at work.
 
         Such a page drops the updates that come between fetching the state and building its widgets.
         That can be the first page too, when the plugin runs a notebook as it opens.
@@ -125,13 +126,11 @@ class Card(Panel):
     def __init__(
         self, title: str, body: ipw.Widget, *tools: ipw.Widget, hint: str = "", classes: str = ""
     ) -> None:
-        self.caption = ipw.HTML(_dom_classes=["cmpi-caption"])
+        self.caption = light.HTML(_dom_classes=["cmpi-caption"])
         words = f'<span title="{html.escape(hint)}">{html.escape(title)}</span>'
-        heading = ipw.HTML(words, _dom_classes=["cmpi-title"])
-        self.header = ipw.Box(
-            [heading, *tools], _dom_classes=["cmpi-card-head"], layout=heading.layout
-        )
-        parts = self.header, body, self.caption, _theme(**looks_of(heading))
+        heading = light.HTML(words, _dom_classes=["cmpi-title"])
+        self.header = box("cmpi-card-head", heading, *tools)
+        parts = self.header, body, self.caption, _theme()
         super().__init__(*parts, classes=f"cmpi-card {classes}")
 
     def say(self, words: str) -> None:
@@ -144,7 +143,7 @@ class StatusBar(Panel):
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._words = ipw.HTML()
+        self._words = light.HTML()
         self.cancel = button("Cancel", runner.cancel, "Stop, and keep the last finished result")
         super().__init__(self._words, self.cancel, classes="cmpi-status")
         self.watch(runner, "status", self._draw)
@@ -166,7 +165,7 @@ class StatusBar(Panel):
 
 
 def box(classes: str, *children: ipw.Widget) -> ipw.Box:
-    return ipw.Box(children, _dom_classes=classes.split())
+    return light.Box(children, _dom_classes=classes.split())
 
 
 def row(*cards: ipw.Widget) -> ipw.Box:
@@ -184,7 +183,7 @@ def button(words: str, act: Callable[[], object], tooltip: str) -> ipw.Button:
         with DRAWING:
             act()
 
-    made = ipw.Button(description=words, tooltip=tooltip)
+    made = light.Button(description=words, tooltip=tooltip)
     made.on_click(forward)
     return made
 
@@ -195,13 +194,11 @@ def styled(widget: W, classes: str) -> W:
     return widget
 
 
-def looks_of(widget: ipw.DOMWidget) -> dict[str, ipw.Widget]:
-    """Keywords that give another widget the same layout and style, each otherwise a new widget."""
-    return {"layout": widget.layout, "style": widget.style}
-
-
 def show(widget: ipw.DOMWidget, visible: bool) -> None:
-    widget.layout.display = None if visible else "none"
+    if widget.trait_has_value("layout"):
+        widget.layout.display = None if visible else "none"
+    elif not visible:
+        widget.layout = light.Layout(display="none")
 
 
 class Control:
@@ -254,7 +251,10 @@ def _send_all(widget: ipw.Widget, sent: set[ipw.Widget]) -> None:
     for part in _parts(widget):
         if part not in sent:
             _send_all(part, sent)
-    widget.send_state()
+    if isinstance(widget, light.Light):
+        widget.send_changes()
+    else:
+        widget.send_state()
     if isinstance(widget, Plot):
         widget.repaint()
 
@@ -269,9 +269,9 @@ def _parts(widget: ipw.Widget) -> list[ipw.Widget]:
     return [part for part in found if isinstance(part, ipw.Widget)]
 
 
-def _theme(**looks: ipw.Widget) -> ipw.HTML:
+def _theme() -> ipw.HTML:
     """The style sheet. Every card brings it along, for wherever the card is put."""
-    return ipw.HTML(_style_sheet(), _dom_classes=["cmpi-theme"], **looks)
+    return light.HTML(_style_sheet(), _dom_classes=["cmpi-theme"])
 
 
 @cache

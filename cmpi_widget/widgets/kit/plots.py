@@ -12,13 +12,13 @@ from html import escape
 from typing import Any
 
 import bqplot as bq
-import ipywidgets as ipw
 import numpy as np
 from PIL import Image
 
 from cmpi_widget.figures.diagram import DiagramFrame
 from cmpi_widget.figures.style import COLOUR_MAPS, FAINT
 from cmpi_widget.figures.tint import Tint, levels, palette, shades
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.runner import DRAWING
 
 INK = "var(--cmpi-ink)"
@@ -36,7 +36,7 @@ class Layer:
     """Dots or segments of one width, in any colours. Colours that appear later lie on top."""
 
     def __init__(self, scales: dict[str, bq.Scale], width: float, **style: Any) -> None:
-        self.mark = bq.Lines(scales=scales, stroke_width=width, preserve_domain=_FIXED, **style)
+        self.mark = light.Lines(scales=scales, stroke_width=width, preserve_domain=_FIXED, **style)
 
     def dots(self, points: Any, colours: Any = FAINT, opacity: Any = 1.0) -> None:
         """Show (n, 2) points. `colours` and `opacity` are one value, or one for each point."""
@@ -88,7 +88,7 @@ class Layer:
                 self.mark.colors, self.mark.opacities = colours.tolist(), opacity.tolist()
 
 
-class Plot(bq.Figure):
+class Plot(light.Figure):
     """A pair of axes over a raster. Add layers once, then update them.
 
     `gutter` leaves that share of the x range free on the right, for a marginal curve.
@@ -100,24 +100,23 @@ class Plot(bq.Figure):
         self, x_label: str = "", y_label: str = "", *, axes: bool = True, gutter: float = 0.0
     ) -> None:
         self._gutter = gutter
-        self.x, self.y = (bq.LinearScale(min=0, max=1, allow_padding=False) for _ in "xy")
+        self.x, self.y = (light.LinearScale(min=0, max=1, allow_padding=False) for _ in "xy")
         self._scales = {"x": self.x, "y": self.y}
-        layout = ipw.Layout()
         # bqplot repaints for another widget, not for a new value, so two pictures take turns.
-        picture, self._spare = (ipw.Image(value=_clear_png(), layout=layout) for _ in range(2))
+        picture, self._spare = (light.Image(value=_clear_png()) for _ in range(2))
         self._raster = bq.Image(image=picture, scales=self._scales, pixelated=False)
         self._filled = False
         ticks = {"num_ticks": 5, "grid_lines": "none", "tick_format": "~g"}
         both = [
-            bq.Axis(scale=self.x, label=x_label, label_offset="31px", **ticks),
-            bq.Axis(scale=self.y, label=y_label, label_offset="39px", side="left", **ticks),
+            light.Axis(scale=self.x, label=x_label, label_offset="31px", **ticks),
+            light.Axis(scale=self.y, label=y_label, label_offset="39px", side="left", **ticks),
         ] if axes else []  # fmt: skip
         super().__init__(
             marks=[self._raster],
             axes=both,
             scale_x=self.x,
             scale_y=self.y,
-            layout=layout,
+            layout=light.Layout(),
             fig_margin=_MARGINS if axes else dict.fromkeys(_MARGINS, 0),
             padding_y=0,
             display_toolbar=False,
@@ -132,7 +131,7 @@ class Plot(bq.Figure):
 
     def text_layer(self, **style: Any) -> Callable[[Any, Sequence[str], Any], None]:
         """A new top layer of text. Returns its `write(points, words, colours)`."""
-        mark = bq.Label(
+        mark = light.Label(
             scales=self._scales, default_size=11, apply_clip=False, preserve_domain=_FIXED, **style
         )
         self.marks = [*self.marks, mark]

@@ -5,7 +5,6 @@ from functools import partial
 from html import escape
 from typing import Any
 
-import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.along import ANGLE_TICKS, HEAT, HEAT_LIMIT, short
@@ -15,6 +14,7 @@ from cmpi_widget.meaning.drivers import AS_LABEL
 from cmpi_widget.meaning.overview import Overview, Strips, column_title, overview
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.scene import Column
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Control,
@@ -87,7 +87,9 @@ class CurveView(Card):
     def __init__(self, find: Callable[[str], None]) -> None:
         self.plot = _angle_plot()
         self._lines, self._dots = self.plot.layer(1.5), self.plot.layer(5)
-        field = ipw.Text(placeholder="Any name", continuous_update=False, tooltip="Column or label")
+        field = light.Text(
+            placeholder="Any name", continuous_update=False, tooltip="Column or label"
+        )
         self.name = Control(field, find)
         super().__init__("Curve", self.plot, field, hint="The mean in each sector of the loop.")
 
@@ -128,7 +130,7 @@ class AlongPanel(Panel):
         self.columns = StripsView("Leading columns", "Sorted by where they peak.", self.choose)
         self.labels = StripsView("Labels", "The strongest first.", self.choose)
         self.curve = CurveView(self._find)
-        self._words = styled(ipw.HTML(), "cmpi-note")
+        self._words = styled(light.HTML(), "cmpi-note")
         self.plane = button(
             "Show the loop's plane",
             lambda: model.set_trait("projection", "loop"),
@@ -136,7 +138,7 @@ class AlongPanel(Panel):
         )
         self._status = StatusBar(self.runner)
         self._body = Panel(
-            styled(ipw.Box([self.plane, self._words]), "cmpi-bar"),
+            styled(light.Box([self.plane, self._words]), "cmpi-bar"),
             row(self.columns, self.labels, self.curve),
         )
         super().__init__(self._status, self._body)

@@ -3,7 +3,6 @@
 import base64
 from html import escape
 
-import ipywidgets as ipw
 import numpy as np
 from PIL import Image
 
@@ -13,6 +12,7 @@ from cmpi_widget.meaning.overview import column_title
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import ANGLE, Model, cycle_rows
 from cmpi_widget.widgets.explorer.scene import Column, column_names
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control, box, show
 from cmpi_widget.widgets.kit.plots import INK, PAPER, SOFT, Plot, next_after, png_bytes, tint_key
 
@@ -40,13 +40,13 @@ class CloudView(Card):
         self._sides, self._corners = self.plot.layer(2.5), self.plot.layer(6)
         self._cut, self._gaps = self.plot.layer(5), self.plot.layer(2.5, line_style="dashed")
         self._film = self._words = ""
-        self._projection = Control(ipw.Dropdown(tooltip="How to place the rows"), self._project)
+        self._projection = Control(light.Dropdown(tooltip="How to place the rows"), self._project)
         self._colour = Control(
-            ipw.Dropdown(tooltip="Colour by a label, or by the angle along the selected loop"),
+            light.Dropdown(tooltip="Colour by a label, or by the angle along the selected loop"),
             lambda by: model.set_trait("colour_by", None if by == _UNCOLOURED else by),
         )
         self._columns = [
-            Control(ipw.Dropdown(description=axis, tooltip=f"The column on {axis}"), self._choose)
+            Control(light.Dropdown(description=axis, tooltip=f"The column on {axis}"), self._choose)
             for axis in "xy"
         ]
         self._column_bar = box("cmpi-card-head", *(column.widget for column in self._columns))

@@ -2,8 +2,6 @@
 
 from html import escape
 
-import ipywidgets as ipw
-
 from cmpi_widget.figures.tables import table_html
 from cmpi_widget.formatting import measured_table, number_text
 from cmpi_widget.paper.comparison import Comparison
@@ -12,6 +10,7 @@ from cmpi_widget.widgets.explorer.lineup import Lineup
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.views.difference import DifferencePanel
 from cmpi_widget.widgets.explorer.views.image_strip import ImageStrip
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Control,
@@ -45,7 +44,7 @@ class ComparePanel(Panel):
             ),
             "clear": button("Clear", lineup.clear, "Remove the other images"),
         }
-        other = ipw.Text(
+        other = light.Text(
             description="Add the CMPI of other data",
             placeholder="variable or file, then Enter",
             tooltip="Data gets the same options and sample size. A result is shown as it is",
@@ -53,7 +52,7 @@ class ComparePanel(Panel):
         )
         self.other = Control(styled(other, "cmpi-wide"), self._add_data)
         self.strip = ImageStrip(model)
-        self._remarks, self._distances, self._scores = ipw.HTML(), ipw.HTML(), ipw.HTML()
+        self._remarks, self._distances, self._scores = light.HTML(), light.HTML(), light.HTML()
         self._distance_card = Card("L1 distances", styled(self._distances, "cmpi-scroll"))
         self._score_card = Card("Bars of all rows, by prevalence", self._scores)
         self._score_card.say("Support is the number of samples that match the bar.")

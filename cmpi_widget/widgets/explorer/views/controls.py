@@ -5,8 +5,6 @@ from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
-import ipywidgets as ipw
-
 from cmpi_widget.core.options import OPTIONS, SAMPLINGS
 from cmpi_widget.geometry.periodic import wrap_text
 from cmpi_widget.geometry.preparation import PREPARATIONS
@@ -14,6 +12,7 @@ from cmpi_widget.homology.matching import AFFINITIES
 from cmpi_widget.robust import WEIGHTINGS
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Control, Panel, show, styled, toolbar
 
 
@@ -71,17 +70,17 @@ class Controls(Panel):
         self._menus = {name: {**field.menu} for name, field in FIELDS.items() if field.menu}
         for name, (label, menu, _) in FIELDS.items():
             if menu:
-                widget = ipw.Dropdown(description=label, tooltip=_help(name))
+                widget = light.Dropdown(description=label, tooltip=_help(name))
                 self._controls[name] = Control(widget, partial(self._choose, name))
             else:
                 self._controls[name] = typed_option(model, name, label)
         self.fields = {name: control.widget for name, control in self._controls.items()}
         for name, width in _WIDTHS.items():
             styled(self.fields[name], width)
-        self.more = ipw.ToggleButton(tooltip="Options that few analyses need")
+        self.more = light.ToggleButton(tooltip="Options that few analyses need")
         usual = (self.fields[name] for name, field in FIELDS.items() if not field.folded)
         self._folded = toolbar(*(self.fields[name] for name in FIELDS if FIELDS[name].folded))
-        self._remark = ipw.HTML()
+        self._remark = light.HTML()
         super().__init__(toolbar(*usual, self.more), self._folded, self._remark)
         self.watch(model, "options applied refusal", self._draw)
         self.watch(model, "refusal unapplied", self._draw_remark)
@@ -156,7 +155,7 @@ class Controls(Panel):
 
 def typed_option(model: Model, name: str, label: str) -> Control:
     """A text box for an option that is a number or a word. It applies on Enter or on leaving."""
-    text = ipw.Text(description=label, tooltip=_help(name), continuous_update=False)
+    text = light.Text(description=label, tooltip=_help(name), continuous_update=False)
     return Control(text, lambda typed: model.propose(**{name: _parsed(typed, name)}))
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.style import FAINT, feature_colours, sample_bars
 from cmpi_widget.figures.summary import MOST_BARCODE_LINES
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control
 from cmpi_widget.widgets.kit.plots import INK, DiagramPlot, Layer
 
@@ -31,11 +31,11 @@ class DiagramView(Card):
         self._grey, self._coloured = self.plot.points, self.plot.layer(0)
         self._outline, self._selection = self.plot.layer(0), self.plot.layer(0)
         self._style = Control(
-            ipw.Dropdown(options=list(_MOST), tooltip="Draw each bar as a dot or as a line"),
+            light.Dropdown(options=list(_MOST), tooltip="Draw each bar as a dot or as a line"),
             lambda style: model.set_trait("bar_style", style),
         )
         self._sample = Control(
-            ipw.Dropdown(tooltip="Overlay all samples, or show one"),
+            light.Dropdown(tooltip="Overlay all samples, or show one"),
             lambda sample: model.set_trait("sample", None if sample == _ALL else sample),
         )
         hint = "The persistence bars of the random samples, coloured by feature. Click one."

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from threading import Event
 
-import ipywidgets as ipw
-
 from cmpi_widget.core.record import Record
 from cmpi_widget.formatting import number_text
 from cmpi_widget.inference.bootstrap import chance_distance
@@ -14,6 +12,7 @@ from cmpi_widget.inference.rerun import Rerun
 from cmpi_widget.results.difference import difference_steps
 from cmpi_widget.widgets.explorer.lineup import Lineup
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.finding import finding_html, order_menu
 from cmpi_widget.widgets.kit.panels import Panel, StatusBar, button, show, styled, toolbar
 from cmpi_widget.widgets.kit.runner import Runner
@@ -27,15 +26,15 @@ class DifferencePanel(Panel):
         self._model, self._lineup = model, lineup
         self.runner, self.resampling = Runner(), Runner()
         self._others: dict[str, Record] = {}
-        self.other = ipw.Dropdown(description="Test against", tooltip="Other data that was added")
-        self.units = ipw.Dropdown(
+        self.other = light.Dropdown(description="Test against", tooltip="Other data that was added")
+        self.units = light.Dropdown(
             options=_NO_UNITS,
             description="Independent units",
             tooltip="A label, such as the donor or the trial, whose rows are permuted together",
         )
         self.order = order_menu()
         self.start = button("Test", self.test, "A permutation test of whether the two differ")
-        self.chance, self.outcome = styled(ipw.HTML(), "cmpi-note"), ipw.HTML()
+        self.chance, self.outcome = styled(light.HTML(), "cmpi-note"), light.HTML()
         self._tools = toolbar(styled(self.other, "cmpi-wide"), self.units, self.order, self.start)
         status = StatusBar(self.runner)
         super().__init__(self.chance, self._tools, status, self.outcome)

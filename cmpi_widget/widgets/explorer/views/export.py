@@ -18,6 +18,7 @@ from cmpi_widget.meaning.overview import angles_table, drivers_table, laps_table
 from cmpi_widget.meaning.places import Places
 from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Panel,
@@ -136,7 +137,7 @@ class ExportPanel(Panel):
 
     def __init__(self, model: Model) -> None:
         self._model, self.runner = model, Runner()
-        self._link, self._code = ipw.HTML(), ipw.HTML()
+        self._link, self._code = light.HTML(), light.HTML()
         self.buttons = {
             kind: button(words, partial(self._prepare, kind), tooltip)
             for kind, (words, _, tooltip, _) in FORMATS.items()
@@ -145,7 +146,7 @@ class ExportPanel(Panel):
         self.ticks: dict[str, ipw.Checkbox] = {}
         self._source: Any = None
         self._labels = toolbar()
-        self._about_labels = styled(ipw.HTML(_ABOUT_LABELS), "cmpi-note")
+        self._about_labels = styled(light.HTML(_ABOUT_LABELS), "cmpi-note")
         files = Panel(buttons, StatusBar(self.runner), self._about_labels, self._labels)
         self._line = Card("Python", self._code)
         super().__init__(card := Card("Files", files), self._line)

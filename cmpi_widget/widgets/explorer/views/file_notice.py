@@ -3,9 +3,8 @@
 import threading
 from html import escape
 
-import ipywidgets as ipw
-
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Panel, box, button, show
 from cmpi_widget.widgets.kit.runner import DRAWING
 
@@ -18,7 +17,7 @@ class FileNotice(Panel):
     def __init__(self, model: Model) -> None:
         self._model = model
         self._timer: threading.Timer | None = None
-        self._words = ipw.HTML()
+        self._words = light.HTML()
         again = button("Read it again", model.reread, "Start afresh, with the same options")
         super().__init__(box("cmpi-bar cmpi-doubt", self._words, again))
         self._view_count = 0

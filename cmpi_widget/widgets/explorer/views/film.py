@@ -13,6 +13,7 @@ from cmpi_widget.paper.selection import Selection, selection_steps
 from cmpi_widget.widgets.explorer.changes import differences, with_choices
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.views.image_strip import ImageStrip
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Panel, StatusBar, button, styled, toolbar
 from cmpi_widget.widgets.kit.plots import legend
 from cmpi_widget.widgets.kit.runner import Runner
@@ -35,7 +36,7 @@ class FilmPanel(Panel):
     def __init__(self, model: Model) -> None:
         self._model, self.runner = model, Runner()
         self.selection: Selection | None = None
-        self.method = ipw.Dropdown(
+        self.method = light.Dropdown(
             options={"CMPI": "cmpi", "reference image": "reference"},
             description="Image to watch",
             tooltip="The reference image needs the bars of all rows, so it is for small clouds",
@@ -44,8 +45,8 @@ class FilmPanel(Panel):
             description="All sizes", indent=False, tooltip="Go on after a criterion has fired"
         )
         self.start = button("Run the sweep", self.run, "Sizes from 25 to 225, with these options")
-        self._reason = ipw.HTML()
-        self._note = styled(ipw.HTML(), "cmpi-note")
+        self._reason = light.HTML()
+        self._note = styled(light.HTML(), "cmpi-note")
         self.strip = ImageStrip(model, self._use)
         super().__init__(
             toolbar(self.method, self.every, self.start),

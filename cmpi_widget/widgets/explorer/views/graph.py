@@ -6,11 +6,11 @@ it. Matches within a feature are chords; those between two features are one bund
 
 from typing import Any
 
-import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.style import FAINT, FEATURE_COLOURS, feature_colours
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control
 from cmpi_widget.widgets.kit.plots import INK, Plot, colour_bar, shades
 
@@ -56,7 +56,7 @@ class GraphView(Card):
         self._members, self._highlight = self.plot.layer(3), self.plot.layer(1.5)
         self._write = self.plot.text_layer(align="middle")
         self._open = Control(
-            ipw.ToggleButton(description="Open", tooltip="Show the selected feature's members"),
+            light.ToggleButton(description="Open", tooltip="Show the selected feature's members"),
             self._set_opened,
         )
         hint = "A dot is a bar of one sample, a line a match between two. Click a ring."

@@ -18,6 +18,7 @@ from cmpi_widget.widgets.explorer.code import placeholder
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.part import PartSource, open_part, whole_of
 from cmpi_widget.widgets.explorer.source import Source
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Control,
     Panel,
@@ -53,10 +54,10 @@ class GroupsPanel(Panel):
         self._rows: dict[Any, np.ndarray] = {}
         self._asked = model.options
         self._last: tuple[Options, Scan] | None = None  # it returns if a change is cancelled
-        self.by = ipw.Dropdown(description="Groups by", tooltip="A label with a few values")
+        self.by = light.Dropdown(description="Groups by", tooltip="A label with a few values")
         self._by = Control(self.by, lambda _: self._list_groups())
         self.start = button("Analyse each group", self.run, "Each is prepared on its own rows")
-        self._table, self._note = ipw.HTML(), styled(ipw.HTML(), "cmpi-note")
+        self._table, self._note = light.HTML(), styled(light.HTML(), "cmpi-note")
         self.chooser = ipw.RadioButtons()
         self._chooser = Control(self.chooser, self._open)
         self._body = Panel(

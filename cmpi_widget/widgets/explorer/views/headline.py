@@ -2,12 +2,11 @@
 
 from html import escape
 
-import ipywidgets as ipw
-
 from cmpi_widget.checks import name_list
 from cmpi_widget.verdict.answer import FEATURE_NOUNS
 from cmpi_widget.widgets.explorer.model import Model
-from cmpi_widget.widgets.kit.panels import Panel, duration, looks_of
+from cmpi_widget.widgets.kit import light
+from cmpi_widget.widgets.kit.panels import Panel, duration
 
 
 class Headline(Panel):
@@ -20,8 +19,8 @@ class Headline(Panel):
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._answer = ipw.HTML(_dom_classes=["cmpi-answer"])
-        self._facts = ipw.HTML(_dom_classes=["cmpi-note"], **looks_of(self._answer))
+        self._answer = light.HTML(_dom_classes=["cmpi-answer"])
+        self._facts = light.HTML(_dom_classes=["cmpi-note"])
         super().__init__(self._answer, self._facts, classes="cmpi-headline")
         self.watch(model, "cloud shown result cost", self._draw)
         self.watch(model.runner, "status", self._draw)

@@ -1,6 +1,5 @@
 """The cross-matched prevalence image, with its row sums and the features' spots."""
 
-import ipywidgets as ipw
 import numpy as np
 
 from cmpi_widget.figures.spots import SpotMarks
@@ -8,6 +7,7 @@ from cmpi_widget.figures.style import COLOUR_MAPS, PEAKS
 from cmpi_widget.formatting import number_text
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.views.controls import typed_option
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.image_plot import ImagePlot
 from cmpi_widget.widgets.kit.panels import Card, Control
 from cmpi_widget.widgets.kit.plots import colour_bar, legend, next_after
@@ -31,7 +31,7 @@ class ImageView(Card):
         self._write = self.plot.text_layer(align="middle")
         self._sigma = typed_option(model, "sigma", "σ")
         self._colours = Control(
-            ipw.Dropdown(options=COLOUR_MAPS, tooltip="Colour map"),
+            light.Dropdown(options=COLOUR_MAPS, tooltip="Colour map"),
             lambda name: model.set_trait("colour_map", name),
         )
         hint = "Each feature is a spot, as bright as it is prevalent. Click one."

@@ -5,12 +5,12 @@ from functools import partial
 from html import escape
 
 import bqplot as bq
-import ipywidgets as ipw
 import numpy as np
 from bqplot.interacts import LassoSelector
 
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.part import PartSource, open_part, open_whole, rows_like
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Control, Panel, StatusBar, box, button, show, styled
 from cmpi_widget.widgets.kit.plots import INK, Plot
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner
@@ -30,9 +30,9 @@ class Parts(Panel):
         self._model, self._plot, self.runner = model, plot, Runner()
         self._targets: bq.Scatter | None = None
         tooltip = "Drag round part of the cloud to analyse it by itself"
-        self.switch = styled(ipw.ToggleButton(description="Lasso", tooltip=tooltip), "cmpi-lasso")
+        self.switch = styled(light.ToggleButton(description="Lasso", tooltip=tooltip), "cmpi-lasso")
         self._switch = Control(self.switch, self._arm)
-        self._words = styled(ipw.HTML(), "cmpi-note")
+        self._words = styled(light.HTML(), "cmpi-note")
         back = button("Back to all rows", partial(open_whole, model), "Leave this part")
         self._bar, self._status = box("cmpi-bar", self._words, back), StatusBar(self.runner)
         super().__init__(self._bar, self._status)

@@ -14,6 +14,7 @@ from cmpi_widget.results.result import Result
 from cmpi_widget.widgets.explorer.code import notebook_variables
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.source import Source
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Control, Panel, button, show, styled, toolbar
 from cmpi_widget.widgets.kit.runner import DRAWING
 
@@ -60,8 +61,8 @@ class DataPicker(Panel):
         # An example or a saved result brings its own degree, which the next data must not keep.
         self._degree, self._lent = model.options.degree, False
         self._held: Any = None  # the value of the chosen variable when it was opened
-        example = ipw.Dropdown(description="Example", tooltip="A cloud whose shape is known")
-        variable = ipw.Dropdown(
+        example = light.Dropdown(description="Example", tooltip="A cloud whose shape is known")
+        variable = light.Dropdown(
             description="Variable", tooltip="An array, table, signal or graph of this notebook"
         )
         path = ipw.Combobox(
@@ -76,7 +77,7 @@ class DataPicker(Panel):
         self.file = Control(path, self._open_file)
         self._choices = self.example, self.variable, self.file
         self.example.set(None, options=tuple(EXAMPLES))
-        self._about = ipw.HTML(_dom_classes=["cmpi-note"])
+        self._about = light.HTML(_dom_classes=["cmpi-note"])
         show(self._about, False)
         refresh = button("Refresh", self.refresh, "Look again at the variables and files")
         menus = (styled(choice.widget, "cmpi-wide") for choice in self._choices)

@@ -4,11 +4,10 @@ from functools import partial
 from html import escape
 from typing import Any
 
-import ipywidgets as ipw
-
 from cmpi_widget.files.preview import Preview
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.source import Source
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Control,
@@ -76,7 +75,7 @@ class ReadAs(Panel):
         self._preview: Preview | None = None
         self._offered = False
         self.form: Form | None = None
-        self.toggle = ipw.ToggleButton(
+        self.toggle = light.ToggleButton(
             description="Read as", tooltip="See how the data was read, and correct it"
         )
         self.watch(model.runner, "status", self._follow)
@@ -123,23 +122,23 @@ class Form(Card):
         self._own_roles: dict[Any, str] = {}  # the reader's, before the user changed any
         self.menus = {
             name: Control(
-                ipw.Dropdown(description=label, tooltip=f"The {name} option of cw.read"),
+                light.Dropdown(description=label, tooltip=f"The {name} option of cw.read"),
                 partial(self._choose, name),
             )
             for name, (label, _) in MENUS.items()
         }
-        self.roles = [Control(ipw.Dropdown(), partial(self._cast, slot)) for slot in range(_PAGE)]
-        self._cells = [ipw.HTML() for _ in self.roles]
+        self.roles = [Control(light.Dropdown(), partial(self._cast, slot)) for slot in range(_PAGE)]
+        self._cells = [light.HTML() for _ in self.roles]
         self._columns = [
             box("cmpi-column", role.widget, cells)
             for role, cells in zip(self.roles, self._cells, strict=True)
         ]
         self.page = Control(
-            ipw.Dropdown(tooltip="The columns on view"), lambda _: self._draw_columns()
+            light.Dropdown(tooltip="The columns on view"), lambda _: self._draw_columns()
         )
         self.reset = button("Reset", partial(model.reread, {}), "Let the reader choose again")
-        self._doubts = ipw.HTML()
-        ends = ipw.Text(
+        self._doubts = light.HTML()
+        ends = light.Text(
             description="Ends and length",
             placeholder="from, to, km",
             tooltip="An edge list's columns, by name or position from 0. The length is optional",

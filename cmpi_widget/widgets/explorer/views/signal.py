@@ -6,7 +6,6 @@ from itertools import pairwise
 from threading import Event
 from typing import Any, NamedTuple
 
-import ipywidgets as ipw
 import numpy as np
 import pandas as pd
 
@@ -18,6 +17,7 @@ from cmpi_widget.meaning.angles import along
 from cmpi_widget.meaning.laps import laps
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.scene import angle_tint
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control, Panel, row, show
 from cmpi_widget.widgets.kit.plots import INK, Plot, tint_key
 from cmpi_widget.widgets.kit.runner import Runner
@@ -78,8 +78,10 @@ class SignalPanel(Panel):
         self.page: Page | None = None
         self._axis = TimeAxis()
         self._drawn_for: tuple[Any, int | None] = None, None
-        self.stretch = Control(ipw.Dropdown(tooltip="The rows on view"), lambda _: self._compute())
-        self.channel = Control(ipw.Dropdown(tooltip="The channel"), lambda _: self._compute())
+        self.stretch = Control(
+            light.Dropdown(tooltip="The rows on view"), lambda _: self._compute()
+        )
+        self.channel = Control(light.Dropdown(tooltip="The channel"), lambda _: self._compute())
         self.plot, self.lap_plot = Plot("row", "value"), Plot("row", "lap length, in rows")
         self._line, self._dots = self.plot.layer(2), self.plot.layer(5)
         self._usual = self.lap_plot.layer(1, line_style="dashed")

@@ -6,6 +6,7 @@ import pandas as pd
 from cmpi_widget.figures.style import feature_colours
 from cmpi_widget.formatting import number_texts
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import Card, Control, box
 
 _MOST_ROWS = 50
@@ -30,7 +31,7 @@ class TableView(Card):
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._table = ipw.HTML()
+        self._table = light.HTML()
         self._rows = Control(ipw.RadioButtons(), lambda k: model.set_trait("selected", k))
         hint = "Groups of matched bars, the real ones first. Click a row."
         table = box("cmpi-table", self._table, self._rows.widget)

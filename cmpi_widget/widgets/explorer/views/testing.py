@@ -5,13 +5,12 @@ from dataclasses import replace
 from threading import Event
 from typing import Any
 
-import ipywidgets as ipw
-
 from cmpi_widget.core.record import Outcome
 from cmpi_widget.inference.bootstrap import interval_steps
 from cmpi_widget.inference.testing import testing_steps
 from cmpi_widget.results.significance import Significance
 from cmpi_widget.widgets.explorer.model import Model
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.finding import finding_html, order_menu
 from cmpi_widget.widgets.kit.panels import Panel, StatusBar, button, show, styled, toolbar
 from cmpi_widget.widgets.kit.runner import Runner
@@ -32,7 +31,7 @@ class TestingPanel(Panel):
 
     def __init__(self, model: Model) -> None:
         self._model, self.runner, self._graph = model, Runner(), None
-        self.null = ipw.Dropdown(
+        self.null = light.Dropdown(
             options=_NULLS,
             description="Null hypothesis",
             tooltip="The first asks whether the feature is real. The others show less",
@@ -42,7 +41,7 @@ class TestingPanel(Panel):
             "test": button("Test", self.test, "A p-value for each leading feature"),
             "intervals": button("Intervals", self.intervals, _INTERVALS),
         }
-        self.outcome, self.ranges = ipw.HTML(), ipw.HTML()
+        self.outcome, self.ranges = light.HTML(), light.HTML()
         status = StatusBar(self.runner)
         controls = toolbar(styled(self.null, "cmpi-wide"), self.order, *self.buttons.values())
         super().__init__(controls, status, self.outcome, self.ranges)

@@ -16,6 +16,7 @@ from cmpi_widget.paper.tracking import Tracks, track_steps
 from cmpi_widget.widgets.explorer.changes import LOOKS, differences
 from cmpi_widget.widgets.explorer.model import Model
 from cmpi_widget.widgets.explorer.scene import column_names
+from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.panels import (
     Card,
     Panel,
@@ -40,7 +41,7 @@ class TrackPanel(Panel):
     def __init__(self, model: Model) -> None:
         self._model, self.runner = model, Runner()
         self.tracks: Tracks | None = None
-        self.by = ipw.Dropdown(
+        self.by = light.Dropdown(
             description="Frames by",
             tooltip="Time, depth or stage. A coordinate used for this is left out of the distances",
         )
