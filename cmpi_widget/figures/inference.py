@@ -23,7 +23,7 @@ _TAIL = 0.05
 def plot_outcome(outcome: Outcome) -> "Figure":
     ax = (figure := new_figure(7.2, 3.6)).add_subplot()
     (_plot_copies if outcome.copies else _plot_tallies)(outcome, ax)
-    _finish(ax, f"Is there any? {p_equals(outcome.p_value)}")
+    _finish(ax, f"Is any feature more than noise? {p_equals(outcome.p_value)}")
     return figure
 
 

@@ -51,7 +51,9 @@ def values_of(cloud: Cloud, by: Any) -> tuple[Any, int | None]:
     if cloud.labels is not None and isinstance(by, str) and by in labels:
         return cloud.labels[by], None
     if cloud.is_distance_matrix or cloud.shape[1] < 2:
-        raise ValueError("This data has no coordinate to spare. Give by= a value for each row.")
+        raise ValueError(
+            "No column of this data can be used to split it. Give by= a value for each row."
+        )
     names = cloud.columns or []
     if isinstance(by, str) and by not in names:
         known = name_list([*labels, *names]) or "none"

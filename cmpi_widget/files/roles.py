@@ -62,7 +62,7 @@ def numeric_labels(
         reasons = {j: why for j, why in reasons.items() if why not in (_CLOCK, _COUNTER)}
     labels = {j: why for j, why in reasons.items() if why}
     for j, why in labels.items():
-        notes.append(type(why)(f"{names[j]!r} {why}, so it is a label and no coordinate."))
+        notes.append(type(why)(f"{names[j]!r} {why}, so it is used as a label, not a measurement."))
     return set(labels), notes
 
 

@@ -167,7 +167,7 @@ def _choose_coordinates(table: Table, labelled: set[int]) -> dict[int, np.ndarra
     for j, column in enumerate(table.columns):
         name = table.name(j)
         if j in table.index and table.frame is None and isinstance(column, np.ndarray):
-            table.notes.append(f"Column {j + 1} names the rows, so it is no coordinate.")
+            table.notes.append(f"Column {j + 1} names the rows, so it is not analysed.")
         if j in labelled or j in table.index:
             continue
         if (values := _numbers(table, j)) is None:
@@ -177,7 +177,7 @@ def _choose_coordinates(table: Table, labelled: set[int]) -> dict[int, np.ndarra
             column, values, bool(roles.is_label_name(name))
         ):
             table.notes.append(
-                Doubt(f"{name!r} holds classes, so it is a label and no coordinate.")
+                Doubt(f"{name!r} holds classes, so it is used as a label, not a measurement.")
             )
         else:
             (flags if values.dtype == bool else numbers)[j] = values

@@ -78,7 +78,8 @@ def turns_of(cloud: Cloud, wrap: Wrap) -> np.ndarray:
         for name, turn in wrap.items():
             if name not in names:
                 raise ValueError(
-                    f"wrap names {name!r}, which is no coordinate. They are: {name_list(names)}."
+                    f"wrap names {name!r}, which is not among the analysed columns: "
+                    f"{name_list(names)}."
                 )
             turns[names.index(name)] = turn or 0
         return turns

@@ -76,7 +76,7 @@ def test_rounded_values_leave_a_doubt_only_if_they_are_angles(rows):
         (0, "above zero"),
         (True, "must be a number"),
         ([360, 24], "2 entries, but the data has 3"),
-        ({"phi": 360}, "no coordinate. They are: Phi, z, hour"),
+        ({"phi": 360}, "not among the analysed columns: Phi, z, hour"),
         ("degrees", "such as 360 or 2pi"),
     ],
 )
