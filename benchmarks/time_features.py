@@ -24,9 +24,9 @@ from cmpi_widget.widgets.explorer.tabs import TABS
 from tests.browser.lab import chromium_path, running_lab
 
 ALONE = {"n_jobs": 1, "progress": False}
-# Cells and genes; a series' rows; a network's vertices.
-SIZES = ((500, 200), 500, 300), ((3000, 1000), 100_000, 2000)
+CELLS, GENES, HOURS, VERTICES = 2000, 500, 50_000, 1000
 QUESTIONS = {
+    "small.h5ad": [],  # so quick that it shows what the command and the Explorer always cost
     "cells.h5ad": ["drivers", "angles", "test", "intervals", "groups", "difference"],
     "series.csv": ["laps", "angles"],
     "network.csv": ["angles"],
@@ -88,32 +88,34 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         CALLS[name](warm)
     with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder)) as lab, chdir(lab.root):
         page = lab.run(WARM_UP, "explorer = cw.explore(path, n_jobs=1)\nexplorer", height=1800)
-        for sizes in SIZES:
-            for file, title in _write_inputs(*sizes, rng):
-                peers = _in_python(file)
-                for name in filter(FLAGS.__contains__, peers):
-                    # The answer for all the rows is no part of a scan.
-                    first = peers["the answer"] * (name not in ("the answer", "groups"))
-                    work, ours = f"{name}, {title}: `cmpi run`", _command(file, FLAGS[name])
-                    yield Row(work, ours, first + peers[name], "Python")
-                for name, ours in _gestures(lab, page, file):
-                    yield Row(f"{name}, {title}: Explorer", ours, peers[name], "Python")
+        for file, title in _write_inputs(rng):
+            peers = _in_python(file)
+            for name in filter(FLAGS.__contains__, peers):
+                # The answer for all the rows is no part of a scan.
+                first = peers["the answer"] * (name not in ("the answer", "groups"))
+                work, ours = f"{name}, {title}: `cmpi run`", _command(file, FLAGS[name])
+                yield Row(work, ours, first + peers[name], "Python")
+            for name, ours in _gestures(lab, page, file):
+                yield Row(f"{name}, {title}: Explorer", ours, peers[name], "Python")
 
 
-def _write_inputs(shape, length, vertices, rng) -> Iterator[tuple[str, str]]:
+def _write_inputs(rng) -> Iterator[tuple[str, str]]:
+    cw.datasets.cell_cycle(500, genes=200, seed=rng).write_h5ad("small.h5ad")
+    yield "small.h5ad", "500×200 raw counts"
+
     for name in ("cells.h5ad", "other.h5ad"):
-        cw.datasets.cell_cycle(shape[0], genes=shape[1], seed=rng).write_h5ad(name)
-    yield "cells.h5ad", "{:,}×{:,} raw counts".format(*shape)
+        cw.datasets.cell_cycle(CELLS, genes=GENES, seed=rng).write_h5ad(name)
+    yield "cells.h5ad", f"{CELLS:,}×{GENES:,} raw counts"
 
-    level = np.sin(np.arange(length) * 2 * np.pi / 24) + rng.normal(0, 0.3, length)
-    hours = pd.date_range("2001", periods=length, freq="h", name="time")
+    level = np.sin(np.arange(HOURS) * 2 * np.pi / 24) + rng.normal(0, 0.3, HOURS)
+    hours = pd.date_range("2001", periods=HOURS, freq="h", name="time")
     pd.Series(level, hours, name="level").to_csv("series.csv")
-    yield "series.csv", f"a series of {length:,}"
+    yield "series.csv", f"a series of {HOURS:,}"
 
-    source = np.arange(vertices).repeat(4)
-    target = (source + rng.integers(1, vertices // 50, len(source))) % vertices
+    source = np.arange(VERTICES).repeat(4)
+    target = (source + rng.integers(1, VERTICES // 50, len(source))) % VERTICES
     pd.DataFrame({"source": source, "target": target}).to_csv("network.csv", index=False)
-    yield "network.csv", f"a network of {vertices:,}"
+    yield "network.csv", f"a network of {VERTICES:,}"
 
 
 def _in_python(file: str) -> dict[str, float]:
