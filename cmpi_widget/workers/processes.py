@@ -9,6 +9,7 @@ from typing import Any
 
 from loky.backend.context import LokyContext
 from loky.backend.process import LokyProcess
+from tqdm import tqdm
 
 
 class Worker(LokyProcess):
@@ -44,6 +45,8 @@ class Workers(LokyContext):
 def start_worker(parent_id: int) -> None:
     # Ctrl-C and a kernel interrupt reach the whole process group; the parent decides what stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Even a hidden bar would make a named semaphore, which a terminated worker leaves behind.
+    tqdm.set_lock(threading.RLock())
     threading.Thread(target=_exit_with, args=(parent_id,), daemon=True).start()
 
 

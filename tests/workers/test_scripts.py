@@ -70,6 +70,16 @@ print(next(results))
         assert program.communicate(timeout=60)[0] == "(0, None)\n"
 
 
+@pytest.mark.parametrize("ending", ["", "sys.excepthook = lambda *_: None; 1 / 0"])
+def test_a_progress_bar_in_a_worker_leaks_no_semaphore(tmp_path, ending):
+    body = f"""
+list(workers.stream(lambda: workers.progress_bar(1, False).close(), [()] * 4, n_jobs=2))
+{ending}
+"""
+    with running(tmp_path, body) as program:
+        assert program.communicate(timeout=60) == ("", "")
+
+
 def test_an_interrupt_stops_the_call_and_spares_the_workers(tmp_path):
     body = """
 import signal
