@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add = run.add_argument_group("reading").add_argument
     add("--key", help="the array or sheet, in a file with several")
     add("--columns", type=_names, metavar="A,B", help="the coordinates, by name or position from 0")
-    add("--labels", type=_names, metavar="A,B", help="numeric columns that are no coordinates")
+    add("--labels", type=_names, metavar="A,B", help="numeric columns to keep as labels")
     add("--ignore", type=_names, metavar="A,B", help="columns to leave out")
     add("--missing", choices=("refuse", "drop"), help="what to do with rows that have gaps")
     either = argparse.BooleanOptionalAction
