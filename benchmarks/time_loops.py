@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import redzed_tda
-from gph import ripser_parallel
 from ripser import ripser
 from scipy.spatial.distance import pdist, squareform
 
@@ -82,9 +81,8 @@ def pair_rows(
 def barcode_rows(name: str, X: np.ndarray) -> Iterator[Row]:
     D = squareform(pdist(X))
     peers = {"redzed-tda": redzed}
-    if len(X) <= 1000:  # beyond this the others take minutes, and fall further behind
+    if len(X) <= 1000:  # beyond this it takes minutes, and falls further behind
         peers["ripser"] = by_ripser
-        peers["giotto-ph"] = partial(ripser_parallel, metric="precomputed", n_threads=1)
     best, who = min((seconds(partial(run, D), budget=1), who) for who, run in peers.items())
     work = f"`barcode`, {len(X)} rows: {name}"
     yield Row(work, seconds(partial(cw.barcode, D, metric="precomputed")), best, who, 0.5)

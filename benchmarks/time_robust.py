@@ -1,14 +1,15 @@
-"""Filter functions and their diagrams, beside gudhi, giotto-ph and scikit-learn."""
+"""Filter functions and their diagrams, beside gudhi, ripser and scikit-learn."""
 
 import tracemalloc
 from collections.abc import Iterator
-from importlib.util import find_spec
 
 import gudhi
 import numpy as np
 from gudhi.dtm_rips_complex import DTMRipsComplex
 from gudhi.point_cloud.dtm import DistanceToMeasure
+from ripser import ripser
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import KernelDensity
 
 from benchmarks.harness import Row, seconds
@@ -34,27 +35,24 @@ def gudhi_dtm_rips(X: np.ndarray) -> np.ndarray:
     return tree.persistence_intervals_in_dimension(1)
 
 
-def giotto_dtm_rips(X: np.ndarray, collapse: bool) -> np.ndarray:
-    from gph import ripser_parallel
-
+def ripser_dtm_rips(X: np.ndarray) -> np.ndarray:
     radii = np.sqrt((KDTree(X).query(X, NEIGHBOURS)[0] ** 2).mean(axis=1))
-    return ripser_parallel(X, weights=2 * radii, collapse_edges=collapse)["dgms"][1]
+    values = np.maximum(cdist(X, X) + radii + radii[:, None], 2 * np.maximum.outer(radii, radii))
+    return ripser(values, distance_matrix=True)["dgms"][1]
 
 
 def weighted_rips_rows(X: np.ndarray) -> Iterator[Row]:
     work, bars = f"DTM-weighted Rips, degree 1, {len(X):,} points", our_dtm_rips(X)
     ours = seconds(lambda: our_dtm_rips(X))
 
-    def peer_seconds(peer, *settings) -> float:
+    def peer_seconds(peer) -> float:
         found = []
-        spent = seconds(lambda: found.append(peer(X, *settings)), budget=1)
+        spent = seconds(lambda: found.append(peer(X)), budget=1)
         assert robust.bottleneck(bars, found[0]) < 1e-5
         return spent
 
     yield Row(work, ours, peer_seconds(gudhi_dtm_rips), "gudhi DTMRipsComplex", 0.5)
-    if find_spec("gph"):
-        best = min(peer_seconds(giotto_dtm_rips, collapse) for collapse in (False, True))
-        yield Row(work, ours, best, "giotto-ph", 0.5)
+    yield Row(work, ours, peer_seconds(ripser_dtm_rips), "ripser", 0.5)
 
 
 def kde_rows(X: np.ndarray, side: int) -> Iterator[Row]:

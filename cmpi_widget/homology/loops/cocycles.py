@@ -39,8 +39,7 @@ def integer_cocycles(distances: np.ndarray, limit: float) -> np.ndarray:
         ([edge] * len(rule), [*rule], [*rule.values()]) for edge, rule in rules.items() if rule
     ]
     edges, older, factors = map(np.concatenate, zip(*terms, strict=True))
-    places = edges.astype(np.int32), older.astype(np.int32)  # as scipy 1.15's solver needs
-    follows = csc_array((factors, places), shape=(len(tails),) * 2, dtype=float)
+    follows = csc_array((factors, (edges, older)), shape=(len(tails),) * 2, dtype=float)
     given = (np.arange(len(tails))[:, None] == np.array(free)).astype(float)
     values = spsolve_triangular(eye_array(len(tails), format="csc") - follows, given)
 
