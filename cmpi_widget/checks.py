@@ -58,7 +58,7 @@ def check_bars(bars: Any) -> np.ndarray:
     wanted = "bars must be a (k, 2) array of births and deaths in one degree, as from cw.barcode"
     try:
         array = np.asarray(bars, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(f"{wanted}; got {type(bars).__name__}.") from None
     if array.shape == (0,):
         return array.reshape(0, 2)

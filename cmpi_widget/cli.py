@@ -295,7 +295,7 @@ def _as_text(result: Any) -> str:
     if shown := features[: max(result.record.verdict.significant, default=-1) + 1 + _RUNNERS_UP]:
         rows = [list(shown[0]), *([spelled(value) for value in row.values()] for row in shown)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", *("  ".join(map(str.rjust, row, widths)) for row in rows)]
+        lines += ["", *("  ".join(map(str.rjust, row, widths, strict=True)) for row in rows)]
     if len(features) > len(shown):
         lines.append(f"and {len(features) - len(shown):,} less prevalent features (see --json)")
     if result.record.test:

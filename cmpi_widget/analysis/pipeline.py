@@ -4,7 +4,7 @@ import os
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from cmpi_widget.analysis.rare import with_rare_loops
 from cmpi_widget.analysis.run import Run
@@ -23,8 +23,6 @@ from cmpi_widget.geometry.digest import digest, require_unchanged, values_digest
 from cmpi_widget.geometry.preparation import OWN_PCA
 from cmpi_widget.verdict.judge import judged
 from cmpi_widget.workers import Progress, quietly
-
-_Scored = TypeVar("_Scored", bound=Scored)
 
 
 class Analysis:
@@ -128,7 +126,7 @@ def _by_paper(run: Run) -> Generator[Progress, None, tuple[Run, Record]]:
     return run, with_history(run, record, list(tried.values()))
 
 
-def with_choices(record: _Scored, asked: Options) -> _Scored:
+def with_choices[Kind: Scored](record: Kind, asked: Options) -> Kind:
     """The record with its size among its options, and with what was asked where they differ."""
     used = record.options | ({} if asked.samples else {"sample_size": record.sample_size})
     left_open = {name: value for name, value in asked.plain().items() if used[name] != value}

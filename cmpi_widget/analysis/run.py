@@ -44,7 +44,7 @@ class Run:
     def filtration(self) -> Filtration:
         return self.views.filtration(self.options)
 
-    def using(self, **changes: Any) -> "Run":
+    def using(self, **changes: Any) -> Run:
         """This request under other options, such as another view of the cloud."""
         run = copy(self)
         run.options = replace(self.options, **changes)

@@ -1,7 +1,5 @@
 """`sample_size="auto"`: quick probes at doubling sizes, then the full run at the most telling."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,16 +1,13 @@
 """The paper's section 5: raise the sample size until the image's row sums get worse."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cmpi_widget.core.record import Scored
 from cmpi_widget.core.surface import Peak, Surface, on_one_grid
 
 PAPER_SIZES = range(25, 226, 25)
-_Scored = TypeVar("_Scored", bound=Scored)
 
 
 def fired(before: tuple[Peak, Peak] | None, after: tuple[Peak, Peak] | None) -> int | None:
@@ -38,12 +35,12 @@ class Stop(NamedTuple):
         return cls(max(records))
 
 
-def sweep(
-    at_size: Callable[[int], Generator[Any, None, _Scored]],
+def sweep[Kind: Scored](
+    at_size: Callable[[int], Generator[Any, None, Kind]],
     n_rows: int,
     sizes: Sequence[int] | None = None,
     stop: bool = True,
-) -> Generator[Any, None, dict[int, _Scored]]:
+) -> Generator[Any, None, dict[int, Kind]]:
     """The records of increasing sizes. `at_size` yields its progress, and returns one."""
     records = {}
     for size in sizes or [size for size in PAPER_SIZES if size <= n_rows] or [n_rows]:

@@ -15,7 +15,7 @@ class Bank(NamedTuple):
     numbers: list[int]
 
     @classmethod
-    def typical(cls, record: Record, features: np.ndarray, count: int) -> "Bank":
+    def typical(cls, record: Record, features: np.ndarray, count: int) -> Bank:
         """The samples that show these features best."""
         graph = record.graph
         weight = graph.centrality * np.isin(graph.feature, features)

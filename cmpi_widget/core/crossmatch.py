@@ -39,7 +39,7 @@ class CrossMatch:
         self._patch = filtration.restrict(self.rows).detached()  # it may become a table later
         self.sampled = Sampled(filtration.cloud, self.rows, self._patch, self.positions)
 
-    def inherit(self, earlier: "CrossMatch") -> None:
+    def inherit(self, earlier: CrossMatch) -> None:
         """Keep what an earlier job on the same filtration found for the same first samples."""
         same = [np.array_equal(a, b) for a, b in zip(self.samples, earlier.samples, strict=False)]
         shared = [*same, False].index(False)

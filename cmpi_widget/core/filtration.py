@@ -1,7 +1,5 @@
 """The edge values that an analysis runs on: a space's distances, weighted if the user asks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +23,10 @@ MAX_SAMPLES = 5_000
 MAX_RESOLUTION = 4_096
 SAMPLINGS = ("auto", "uniform", "even")
 _HOW_IT_RUNS = ("n_jobs", "executor", "checkpoint")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _option(
-    default: Any, kind: str, text: str, check: Callable[[Any, "Options"], Any] | None = None
+    default: Any, kind: str, text: str, check: Callable[[Any, Options], Any] | None = None
 ) -> Any:
     """`check` is given the value and all the options, and returns the value's standard form."""
     return field(default=default, metadata={"kind": kind, "help": text, "check": check})
@@ -161,7 +160,7 @@ class Options:
             object.__setattr__(self, "n_samples", len(self.samples))
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+    def among(cls, arguments: Mapping[str, Any]) -> Options:
         """The options among a public function's arguments, as from its `locals()`."""
         return cls(**{name: value for name, value in arguments.items() if name in OPTIONS})
 
@@ -174,7 +173,7 @@ class Options:
 OPTIONS = {option.name: option for option in fields(Options)}
 
 
-def documents_options(function: _Function) -> _Function:
+def documents_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Replace the docstring's line `{options}` by the entries that the docstring lacks."""
     text, entries = inspect.cleandoc(function.__doc__ or ""), []
     for name, parameter in inspect.signature(function).parameters.items():

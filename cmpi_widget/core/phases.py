@@ -1,7 +1,5 @@
 """The angle that each of a loop's samples gives any row, turned so that the samples agree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +18,6 @@ _NEGLIGIBLE = 1e-12
 _LEADING = 0.2  # spots at least this bright set the automatic sigma
 _NODE_STEP, _NODE_REACH = 0.4, 8  # in sigmas; the quadrature error is then near 1e-13
 _BLAS_LOCK = threading.Lock()
-_Surface = TypeVar("_Surface", bound="Surface")
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,12 +151,12 @@ def common_frame(images: Sequence[Surface], sigma: float | str) -> tuple[float, 
     return width, (left, right, bottom, top)
 
 
-def on_one_grid(
-    images: Sequence[_Surface],
+def on_one_grid[Kind: Surface](
+    images: Sequence[Kind],
     sigma: float | str = "auto",
     resolution: int | None = None,
     extent: Extent | None = None,
-) -> list[_Surface]:
+) -> list[Kind]:
     """The images redrawn; by default with the largest sigma and resolution, to hold them all."""
     width, around = common_frame(images, sigma)
     pixels = resolution or max(image.resolution for image in images)

@@ -1,5 +1,7 @@
 """A persistence diagram: the frame that still and live ones share, and the still one."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ class DiagramFrame(NamedTuple):
     @classmethod
     def around(
         cls, bars: Any, band: float = 0.0, span: tuple[float, float] | None = None
-    ) -> "DiagramFrame":
+    ) -> DiagramFrame:
         """The frame of (k, 2) bars, or of the values in `span`, with persistence `band` shaded.
 
         Bars that die below their birth, as those of superlevel sets do, have the band on their
@@ -39,7 +41,7 @@ class DiagramFrame(NamedTuple):
 
 
 def plot_diagram(
-    ax: "Axes",
+    ax: Axes,
     bars: Any,
     colours: Any = FAINT,
     opacity: Any = 0.85,
@@ -53,7 +55,7 @@ def plot_diagram(
 
 
 def frame_diagram(
-    ax: "Axes", bars: Any, band: float = 0.0, span: tuple[float, float] | None = None
+    ax: Axes, bars: Any, band: float = 0.0, span: tuple[float, float] | None = None
 ) -> np.ndarray:
     """Draw all of a diagram but its dots, and return their places."""
     frame = DiagramFrame.around(bars, band, span)

@@ -1,5 +1,7 @@
 """A persistence or prevalence image as a still figure."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -38,7 +40,7 @@ class Image(Surface):
         """A record's prevalence image."""
         return replace(super().showing(record), degree=record.degree)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the image with its row sums and colour bar, in `ax` or in a new figure.
 
         Parameters
@@ -53,8 +55,8 @@ class Image(Surface):
 
 
 def plot_image(
-    image: Surface, ax: "Axes | None" = None, *, colour_map: str = COLOUR_MAPS[0], key: bool = True
-) -> "Axes":
+    image: Surface, ax: Axes | None = None, *, colour_map: str = COLOUR_MAPS[0], key: bool = True
+) -> Axes:
     """Draw an image with its row sums and colour bar inside `ax`, or in a new figure.
 
     Returns the axes; `ax.figure` is the figure. The row sums have their `PEAKS` marked, as in

@@ -1,5 +1,7 @@
 """The data against the null hypothesis."""
 
+from __future__ import annotations
+
 import textwrap
 from typing import TYPE_CHECKING
 
@@ -20,14 +22,14 @@ _SHOWN = 7
 _TAIL = 0.05
 
 
-def plot_outcome(outcome: Outcome) -> "Figure":
+def plot_outcome(outcome: Outcome) -> Figure:
     ax = (figure := new_figure(7.2, 3.6)).add_subplot()
     (_plot_copies if outcome.copies else _plot_tallies)(outcome, ax)
     _finish(ax, f"Is any feature more than noise? {p_equals(outcome.p_value)}")
     return figure
 
 
-def _plot_tallies(outcome: Outcome, ax: "Axes") -> None:
+def _plot_tallies(outcome: Outcome, ax: Axes) -> None:
     features = list(outcome.p_values)[:_SHOWN]
     names = [f"feature {k}\n{p_equals(outcome.p_values[k])}" for k in features]
     for place, (k, colour) in enumerate(zip(features, feature_colours(features), strict=True)):
@@ -60,7 +62,7 @@ def _plot_tallies(outcome: Outcome, ax: "Axes") -> None:
     )
 
 
-def _plot_copies(outcome: Outcome, ax: "Axes") -> None:
+def _plot_copies(outcome: Outcome, ax: Axes) -> None:
     ax.hist(outcome.copies, 20, color=FAINT, label="best of each copy from the null")
     features = list(outcome.observed)[:_SHOWN]
     for k, colour in zip(features, feature_colours(features), strict=True):
@@ -70,7 +72,7 @@ def _plot_copies(outcome: Outcome, ax: "Axes") -> None:
     ax.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def plot_permutation(test: Permutation, names: tuple[str, str] = ("X", "Y")) -> "Figure":
+def plot_permutation(test: Permutation, names: tuple[str, str] = ("X", "Y")) -> Figure:
     bars, null = (figure := new_figure(9, 3.6)).subplots(1, 2)
     for name, lengths, colour, side in zip(
         names, test.lengths, FEATURE_COLOURS, (-1, 1), strict=False
@@ -98,6 +100,6 @@ def plot_permutation(test: Permutation, names: tuple[str, str] = ("X", "Y")) -> 
     return figure
 
 
-def _finish(ax: "Axes", title: str) -> None:
+def _finish(ax: Axes, title: str) -> None:
     ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
     ax.spines[["top", "right"]].set_visible(False)

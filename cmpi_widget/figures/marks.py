@@ -1,5 +1,7 @@
 """Many dots in a still figure."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +14,7 @@ MOST_VECTOR_MARKS = 5000
 
 
 def plot_dots(
-    ax: "Axes", points: np.ndarray, colours: Any, opacity: Any, size: float, **style: Any
+    ax: Axes, points: np.ndarray, colours: Any, opacity: Any, size: float, **style: Any
 ) -> None:
     """Draw (n, 2) points. Colours that appear later lie on top, as in a live `Layer`."""
     colours, opacity = (np.broadcast_to(value, len(points)) for value in (colours, opacity))

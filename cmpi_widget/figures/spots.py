@@ -22,9 +22,7 @@ class SpotMarks(NamedTuple):
     inks: list[str]  # black or white, whichever shows on the image there
 
     @classmethod
-    def of(
-        cls, record: Record, image: Surface, selected: int | None, colour_map: str
-    ) -> "SpotMarks":
+    def of(cls, record: Record, image: Surface, selected: int | None, colour_map: str) -> SpotMarks:
         origin, size = np.array(image.extent[::2]), np.diff(np.reshape(image.extent, (2, 2)))[:, 0]
         spots = (record.spots()[0] - origin) / size
         radii = np.maximum(_SMALLEST_RING, 2 * image.sigma / size)

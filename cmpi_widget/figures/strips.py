@@ -1,5 +1,7 @@
 """Images side by side: a comparison, the film strip of a sweep, and the reference method."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -19,7 +21,7 @@ _MOST_ACROSS = 5
 _PANEL_INCHES = 2.5
 
 
-def plot_comparison(comparison: Any) -> "Figure":
+def plot_comparison(comparison: Any) -> Figure:
     """Each image, and the table of their L1 distances."""
     names = [textwrap.fill(str(name), 28) for name in comparison.images]
     figure, (*_, ax) = _strip(dict(enumerate(comparison.images.values())), names, spare=1)
@@ -38,7 +40,7 @@ def plot_comparison(comparison: Any) -> "Figure":
     return figure
 
 
-def plot_film(selection: Any) -> "Figure":
+def plot_film(selection: Any) -> Figure:
     """A frame for each sample size, then the two quantities that the stopping criteria watch."""
     titles = [frame_title(selection, size) for size in selection.images]
     figure, axes = _strip(selection.images, titles, spare=2)
@@ -68,7 +70,7 @@ def frame_title(selection: Any, size: int) -> str:
     return f"s = {size}{notes.get(size, '').format(selection.criterion)}"
 
 
-def plot_reference(reference: Any) -> "Figure":
+def plot_reference(reference: Any) -> Figure:
     """The diagram of the whole cloud, coloured by prevalence, and the prevalence image."""
     figure = new_figure(9.6, 3.8)
     diagram, image = figure.subplots(1, 2)
@@ -81,9 +83,7 @@ def plot_reference(reference: Any) -> "Figure":
     return figure
 
 
-def _strip(
-    images: Mapping[Any, Any], titles: list[str], spare: int
-) -> tuple["Figure", list["Axes"]]:
+def _strip(images: Mapping[Any, Any], titles: list[str], spare: int) -> tuple[Figure, list[Axes]]:
     """The images in rows of similar length, followed by `spare` empty axes."""
     count = len(images) + spare
     down = -(-count // _MOST_ACROSS)

@@ -1,5 +1,7 @@
 """A whole result on one page: its image, the cloud, the samples' diagrams and the ranking."""
 
+from __future__ import annotations
+
 import textwrap
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +47,7 @@ def plot_result(
     bar_style: str = "Diagram",
     sample: int | None = None,
     labels: Any = None,
-) -> "Figure":
+) -> Figure:
     """Four panels under the result's answer, and for a loop a row on what changes round it.
 
     The cloud shows the cycle of feature `selected`, or else those of the significant features.
@@ -78,7 +80,7 @@ def plot_result(
     return figure
 
 
-def _plot_marked_image(record: Record, selected: int | None, colour_map: str, ax: "Axes") -> None:
+def _plot_marked_image(record: Record, selected: int | None, colour_map: str, ax: Axes) -> None:
     image = Surface.showing(record)
     plot_image(image, ax, colour_map=colour_map)
     marks = SpotMarks.of(record, image, selected, colour_map)
@@ -91,7 +93,7 @@ def _plot_marked_image(record: Record, selected: int | None, colour_map: str, ax
 
 
 def _plot_cloud(
-    record: Record, places: Places, features: list[int], scene: Any, tint: Tint, ax: "Axes"
+    record: Record, places: Places, features: list[int], scene: Any, tint: Tint, ax: Axes
 ) -> None:
     from matplotlib.collections import LineCollection
 
@@ -116,7 +118,8 @@ def _plot_cloud(
         ax.plot(*ends.T, "o--", color=GAP, linewidth=2, markersize=4, zorder=4)
         if not number:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            ax.annotate("gap", ends.mean(axis=0), (6, 6), textcoords="offset points", bbox=box)
+            middle = tuple(ends.mean(axis=0))
+            ax.annotate("gap", middle, (6, 6), textcoords="offset points", bbox=box)
     if scene is None or scene.equal_units:
         ax.set_aspect("equal", adjustable="datalim")
     names = COMPONENTS if scene is None else scene.axes
@@ -124,7 +127,7 @@ def _plot_cloud(
     ax.set_ylabel(names[1], parse_math=False)
 
 
-def _plot_key(tint: Tint, ax: "Axes") -> None:
+def _plot_key(tint: Tint, ax: Axes) -> None:
     from matplotlib.lines import Line2D
 
     title = textwrap.fill(tint.title, 40)
@@ -156,7 +159,7 @@ def _plot_key(tint: Tint, ax: "Axes") -> None:
 
 
 def _plot_bars(
-    record: Record, selected: int | None, style: str, sample: int | None, ax: "Axes"
+    record: Record, selected: int | None, style: str, sample: int | None, ax: Axes
 ) -> None:
     every, samples, features = sample_bars(record)
     wanted = np.flatnonzero((sample is None) | (samples == sample))
@@ -181,7 +184,7 @@ def _plot_bars(
     ax.scatter(births[members], deaths[members], 36, colours[members], edgecolors="black", zorder=3)
 
 
-def _plot_ranking(record: Record, ax: "Axes") -> None:
+def _plot_ranking(record: Record, ax: Axes) -> None:
     leaders = {name: column[:RANKED] for name, column in record.feature_columns().items()}
     numbers = np.arange(min(record.n_features, RANKED))
     bars = ax.bar(numbers, leaders["prevalence"], color=list(feature_colours(numbers)) or None)

@@ -1,5 +1,7 @@
 """Tables as CSV and HTML in which the user's text stays text."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def table_csv(frame: "DataFrame") -> str:
+def table_csv(frame: DataFrame) -> str:
     """CSV with the index first if it has a name. Text that looks like a formula gets a quote."""
     table = frame.reset_index(drop=not any(frame.index.names))
     for j, kind in enumerate(table.dtypes):
@@ -22,7 +24,7 @@ def table_csv(frame: "DataFrame") -> str:
     return table.rename(columns=_defuse).to_csv(index=False, lineterminator="\n")
 
 
-def table_html(frame: "DataFrame") -> str:
+def table_html(frame: DataFrame) -> str:
     """An escaped `<table>`. Floats are rounded, so pass users' labels through `labels_table`."""
     texts = measured_table(frame).mask(frame.isna().to_numpy(), "–")
     if frame.index.name is not None:  # pandas would give the name a line of its own

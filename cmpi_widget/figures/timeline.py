@@ -1,5 +1,7 @@
 """Tracks through a sequence of frames."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +17,7 @@ _MOST_TICKS = 12
 _LONGEST_TICK, _LONGEST_NUMBER = 24, 12
 
 
-def plot_timeline(tracks: Any) -> "Figure":
+def plot_timeline(tracks: Any) -> Figure:
     """Each bar's persistence at its frame, joined along its track. Firmer matches are wider."""
     from matplotlib.collections import LineCollection
 

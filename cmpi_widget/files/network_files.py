@@ -1,7 +1,5 @@
 """Tells an edge list from a table of points, and reads either kind of network from a file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

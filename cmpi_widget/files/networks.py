@@ -1,7 +1,5 @@
 """Graphs, adjacency matrices and edge lists, as a cloud whose `points` are the edges' lengths."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

@@ -128,7 +128,7 @@ def read_with(source: Any, choices: Choices) -> Cloud:
         content = _open(path, choices)
         content = with_arrays(content, reopen) if isinstance(content, Cloud) else content
         return replace(_finish(content, choices, from_file=True), source=path)
-    except (SeveralArrays, MemoryError, PermissionError):
+    except SeveralArrays, MemoryError, PermissionError:
         raise
     except (ValueError, TypeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError

@@ -1,7 +1,5 @@
 """Time series: which column is the time, whether it is even, and `delays`."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from dataclasses import replace

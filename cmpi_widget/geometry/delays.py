@@ -1,7 +1,5 @@
 """A signal as a cloud: each row becomes the window of values around it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple

@@ -34,7 +34,7 @@ class KnownDistances:
 
     def grown(
         self, rows: np.ndarray, source: Source, threads: int
-    ) -> Generator[float, None, "KnownDistances"]:
+    ) -> Generator[float, None, KnownDistances]:
         """The table with these rows too. Yields often the share of the work that is done."""
         old, new = self.slots.max() + 1, rows[self.slots[rows] < 0]
         if 16 * len(new) < old:  # each growth reads all the old rows, so none should be tiny

@@ -4,8 +4,6 @@ Samples are drawn from a bounded set of hubs, which in a small network are all t
 are searched from the hubs alone, so every bar is exact and no table grows with the network.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from threading import Event
 from typing import Any

@@ -4,8 +4,6 @@ Its methods take increasing positions in the patch. Every kind gives an edge the
 whichever block it is asked for, because matching identifies edges across samples.
 """
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator

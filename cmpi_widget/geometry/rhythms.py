@@ -5,8 +5,6 @@ one complex number, the swing. The fit is linear, so the swings of Gaussian nois
 a rhythm that keeps going leaves the disc's middle empty.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from typing import NamedTuple

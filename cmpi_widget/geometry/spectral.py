@@ -58,7 +58,7 @@ def _one_place(block: Any) -> np.ndarray:
 
 
 def _mean_over_neighbours(
-    neighbours: "_Neighbours", table: np.ndarray, pca: Projection | None, block: Any
+    neighbours: _Neighbours, table: np.ndarray, pca: Projection | None, block: Any
 ) -> np.ndarray:
     links = neighbours.links(pca.transform(block) if pca else block)
     return links @ table / np.diff(links.indptr)[:, None]
@@ -119,7 +119,7 @@ class _Walk:
     still: np.ndarray  # the eigenvectors of eigenvalue 1, a column per component of the graph
 
     @classmethod
-    def on(cls, graph: Any) -> "_Walk":
+    def on(cls, graph: Any) -> _Walk:
         from scipy.sparse.csgraph import connected_components
 
         degrees = graph.sum(axis=1)

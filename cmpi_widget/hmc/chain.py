@@ -62,7 +62,7 @@ class Chain:
 
     def advance(
         self, log_density: Function, gradient: Function, seconds: float
-    ) -> tuple["Chain", list[tuple[np.ndarray, np.ndarray]]]:
+    ) -> tuple[Chain, list[tuple[np.ndarray, np.ndarray]]]:
         """Run for about this long. Returns the chain, and its new (draws, acceptance) batches.
 
         Where it pauses has no effect on the draws.

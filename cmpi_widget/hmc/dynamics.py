@@ -168,7 +168,7 @@ def guarded(function: Function) -> Function:
     def call(position: np.ndarray) -> Any:
         try:
             return np.asarray(function(position)).squeeze()
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return np.nan
 
     return call

@@ -125,6 +125,4 @@ class Chains:
             "posterior": {name: np.asarray(self.draws)},
             "sample_stats": {"acceptance_rate": self.acceptance},
         }
-        # ArviZ 1.0 takes the groups as one mapping.
-        before_one = arviz.__version__.startswith("0.")
-        return arviz.from_dict(**groups) if before_one else arviz.from_dict(groups)
+        return arviz.from_dict(groups)

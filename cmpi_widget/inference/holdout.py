@@ -25,7 +25,7 @@ class Split(NamedTuple):
     blocks: np.ndarray  # where each block of the counted rows starts
 
     @classmethod
-    def of(cls, rows: np.ndarray | int, block: int, rng: np.random.Generator) -> "Split":
+    def of(cls, rows: np.ndarray | int, block: int, rng: np.random.Generator) -> Split:
         """A third of the rows, or of that many, and the rest. In time, the first quarter names."""
         n = rows if isinstance(rows, int) else len(rows)
         if block == 1:

@@ -30,7 +30,7 @@ class Rerun:
     cancel: Event | None = None
 
     @classmethod
-    def of(cls, record: Record, task: str, cancel: Event | None = None, **how: Any) -> "Rerun":
+    def of(cls, record: Record, task: str, cancel: Event | None = None, **how: Any) -> Rerun:
         """`task` names what is done, for errors. `how` may give the seed, n_jobs and executor."""
         filtration = record.data(task)
         if filtration.cloud.network:

@@ -8,14 +8,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import types
 
 from cmpi_widget.kernels.compiled import intrinsic, kernel
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _POLL_SECONDS = 0.1  # on Windows a wait without a timeout ignores Ctrl-C
 _WIND_DOWN_SECONDS = 0.5
@@ -62,7 +60,9 @@ def stoppable(function: Callable[..., Any]) -> Any:
     return call
 
 
-def interruptible_if(is_long: Callable[..., bool]) -> Callable[[Function], Function]:
+def interruptible_if[Function: Callable[..., Any]](
+    is_long: Callable[..., bool],
+) -> Callable[[Function], Function]:
     """Let Ctrl-C end a function whenever `is_long` holds of its arguments."""
 
     def decorate(function: Function) -> Function:

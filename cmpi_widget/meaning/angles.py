@@ -1,7 +1,5 @@
 """Where each row lies along a loop, on the scale and from the zero that the user asks for."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

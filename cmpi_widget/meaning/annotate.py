@@ -1,7 +1,5 @@
 """Writing loops' angles and drivers into the user's own AnnData or data frame."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

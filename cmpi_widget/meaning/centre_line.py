@@ -4,8 +4,6 @@ The curve follows the rows' means by their topological angle. It is never refitt
 projections, as a principal curve is: that makes it meander wherever the loop is fat.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What changes round a loop: each column's and label's means by angle, and their ranking."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches

@@ -1,7 +1,5 @@
 """The turns that rows in time order make round a loop."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

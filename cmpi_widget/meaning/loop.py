@@ -1,7 +1,5 @@
 """One loop, fitted so that any point gets its place from its distances to some landmark rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a picture of a loop shows, and the tables that are exported for all the real loops."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A loop of a time series turns with time, and a rhythm's angle is 0 at its crest."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

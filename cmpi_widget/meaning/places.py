@@ -17,7 +17,7 @@ class Places:
     ) -> None:
         self._record, self._cycles, self._layout = record, dict(enumerate(cycles)), layout
 
-    def of(self, record: Record) -> "Places":
+    def of(self, record: Record) -> Places:
         """What is known here, for a record of the same features."""
         places = Places(record, layout=self._layout)
         places._cycles = self._cycles

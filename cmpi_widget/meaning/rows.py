@@ -1,7 +1,5 @@
 """The user's ways to point at rows: by number, name, mask or label, or with another table."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Every column's sums by angle, from one pass over data of any size."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

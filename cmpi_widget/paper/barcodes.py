@@ -1,5 +1,7 @@
 """Barcodes, image barcodes and the matches of one pair of samples."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -83,7 +85,7 @@ def match(
     degree: int = 1,
     metric: Metric = "euclidean",
     affinity: str = "A",
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The bars of X[rows_a] and X[rows_b] whose images in their union die together.
 
     Parameters

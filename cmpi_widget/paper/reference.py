@@ -1,7 +1,5 @@
 """The reference method: the bars of all of X, scored by their matches in samples of X."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace

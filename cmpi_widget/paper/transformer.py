@@ -78,7 +78,7 @@ class CMPITransformer(TransformerMixin, BaseEstimator):
         self.seed = seed
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> "CMPITransformer":
+    def fit(self, X: Any, y: Any = None) -> CMPITransformer:
         """Choose a grid that holds the features of these clouds.
 
         Parameters

@@ -33,7 +33,7 @@ class Shape:
     barcodes: list[np.ndarray]
     clusters: np.ndarray
 
-    def distance(self, other: "Shape", degree: int = 1) -> ShiftedDistance:
+    def distance(self, other: Shape, degree: int = 1) -> ShiftedDistance:
         """The shift-invariant distance between the two log diagrams of this degree.
 
         Parameters
@@ -51,7 +51,7 @@ class Shape:
         a, b = (log_diagrams(shape.barcodes)[degree] for shape in (self, other))
         return shift_invariant_distance(a, b)
 
-    def agreement(self, other: "Shape") -> float:
+    def agreement(self, other: Shape) -> float:
         """The adjusted Rand index of the two clusterings: 1 if equal, near 0 by chance.
 
         Parameters

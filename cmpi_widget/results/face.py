@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from cmpi_widget.figures.image import Image
 if TYPE_CHECKING:
     import pandas as pd
 
-_Scored = TypeVar("_Scored", bound=Scored)
 
-
-class Face(Generic[_Scored]):
-    def __init__(self, record: _Scored) -> None:
+class Face[Kind: Scored]:
+    def __init__(self, record: Kind) -> None:
         self.record = record
 
     @property

@@ -89,7 +89,7 @@ class Backdrop:
     note: str  # how the points were made from the user's cloud, if they are not simply it
 
     @classmethod
-    def of(cls, X: Any, seed: int) -> "Backdrop":
+    def of(cls, X: Any, seed: int) -> Backdrop:
         cloud, notes = as_cloud(X), []
         if cloud.shape[1] < 2 or len(cloud) < 10:
             raise ValueError(f"This needs at least 10 rows and 2 columns; got shape {cloud.shape}.")

@@ -67,7 +67,7 @@ class Density(Filter):
                 weights = reweighting.reweight(gram, shares, start, self.loss)
             yield from self._grids(axes, weights.T)
 
-    def with_points(self, points: np.ndarray) -> "Density":
+    def with_points(self, points: np.ndarray) -> Density:
         cloud = self._cloud_with(points)
         if self.loss is None:
             return kde(cloud, self.sigma)

@@ -1,11 +1,9 @@
 """What every filter function offers: values at query points, on a grid, and after a change."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,7 +12,6 @@ from cmpi_widget.geometry.cloud import Cloud
 from cmpi_widget.robust.neighbours import default_sigma, typical_radius
 
 Axes = Sequence[np.ndarray]
-Builder = TypeVar("Builder", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +96,9 @@ def padded_box(blocks: Iterator[np.ndarray], sigma: float) -> np.ndarray:
     return np.column_stack([corners.min(axis=0) - 3 * sigma, corners.max(axis=0) + 3 * sigma])
 
 
-def builder(*, is_density: bool = False) -> Callable[[Builder], Builder]:
+def builder[Builder: Callable[..., Any]](
+    *, is_density: bool = False
+) -> Callable[[Builder], Builder]:
     """Mark a function from a cloud to a filter, so that `weights=` knows to call it on X."""
 
     def mark(function: Builder) -> Builder:

@@ -95,7 +95,7 @@ class LatticeGram:
             2e4 + 5 * nodes
         ), 256 * n * columns + 24 * cells * nodes
 
-    def build(self) -> "LatticeGram":
+    def build(self) -> LatticeGram:
         columns = self._cells.shape[1]
         nodes = (np.arange(self.PATCH) + 0.5) / 2 - self.CELL / 2
         self._factors = gaussian((self._offsets.T[:, :, None] - nodes) ** 2, 0.5**0.5)

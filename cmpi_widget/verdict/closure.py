@@ -5,8 +5,6 @@ edge of the sample can be walked if steps join its cells. The sample's edges are
 those that can be walked first, and the feature is closed if it is born among them.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -5,8 +5,6 @@ tied together, and the loop is cut open where the fewest ties break. A closed lo
 across. A coil comes apart between its laps, and unrolls with hardly a tie broken.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

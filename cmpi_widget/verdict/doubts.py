@@ -1,7 +1,5 @@
 """Why a count is in doubt, and what would help."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

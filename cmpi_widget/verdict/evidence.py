@@ -1,7 +1,5 @@
 """What a record shows: the features that stand out, less those that the rows do not go round."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import comb
 from typing import NamedTuple

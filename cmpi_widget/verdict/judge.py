@@ -1,7 +1,5 @@
 """Which features are real, and whether the data can tell."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

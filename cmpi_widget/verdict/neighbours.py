@@ -1,7 +1,5 @@
 """The near neighbours of a few thousand points, without measuring most of the far ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -5,8 +5,6 @@ follows it smoothly. Chance does the last two now and then, so they leave doubt 
 lies close along its loops. Rows in any other order make no path.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +73,7 @@ def wandering(record: Record, rows: np.ndarray, features: np.ndarray) -> Wanderi
         rough = short - step > c.SMOOTH * (long - step)
         if step <= c.SLOW * long:
             found[k] = Excursion(rows[_shortest_lap(loop)].tolist(), bool(rough))
-            planned[k] = not rough and on_any[path].mean() >= c.SMOOTH_ON_ANY_LOOP
+            planned[k] = bool(not rough and on_any[path].mean() >= c.SMOOTH_ON_ANY_LOOP)
     # A path that wanders in its large loops made its small, smooth ones by chance too.
     found = {} if all(planned.values()) else found
     return Wandering(found, doubtful - set(found))

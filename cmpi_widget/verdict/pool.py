@@ -4,8 +4,6 @@ A step's emptiness compares it with the rows' own spacing, by counting the rows 
 its ends than they lie to each other. So it needs no units, and it allows for uneven density.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 from typing import Any, NamedTuple

@@ -5,8 +5,6 @@ runs from the later of its two births to its death in the union. A feature's str
 length of its own matches, averaged over all pairs of samples.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The sentences that follow the count: what does not count, and what could have been missed."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cmpi_widget.core.record import Record

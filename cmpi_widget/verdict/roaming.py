@@ -3,8 +3,6 @@
 All such loops are homologous, so they are matched far more often than noise in as many columns is.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from cmpi_widget.core.record import Record

@@ -3,8 +3,6 @@
 Each score is a feature's strength over the noise level, with all weaker features taken as noise.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

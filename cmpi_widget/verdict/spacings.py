@@ -1,7 +1,5 @@
 """Clusters are all born at 0, so their gaps are measured against the spacing inside them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 A valley is told from a thin arc by its shortness: dense rows lie close by on both sides.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from cmpi_widget.verdict import constants as c

@@ -56,7 +56,7 @@ def stream(
     executor: Any = None,
     cancel: Event | None = None,
     first_here: bool = False,
-) -> Generator[tuple[int, Any], None, None]:
+) -> Generator[tuple[int, Any]]:
     """Yield (index, function(*task)) for every task, once each, in the order they finish.
 
     Tasks run on `executor` if one is given, else on the shared pool, or in this thread if there
@@ -95,8 +95,8 @@ def call_interruptibly(seconds: float, function: Callable[..., Any], *arguments:
 
 
 def _run_on(
-    place: "_OnPool | _OnExecutor", waiting: Iterator["_Task"], cancel: Event | None
-) -> Generator[tuple[int, Any], None, None]:
+    place: _OnPool | _OnExecutor, waiting: Iterator[_Task], cancel: Event | None
+) -> Generator[tuple[int, Any]]:
     in_flight: dict[Future, _Task] = {}
     finished: SimpleQueue[Future] = SimpleQueue()
 

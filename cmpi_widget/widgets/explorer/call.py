@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 from cmpi_widget.core.options import documents_options
 from cmpi_widget.geometry.metrics import Metric
 from cmpi_widget.widgets.explorer.explorer import Explorer
 
-_Arguments = ParamSpec("_Arguments")
 
-
-def _opens_explorer(signature: Callable[_Arguments, None]) -> Callable[_Arguments, Explorer]:
+def _opens_explorer[**Arguments](
+    signature: Callable[Arguments, None],
+) -> Callable[Arguments, Explorer]:
     """Pass on only the options that were given, since those alone override a result's own."""
 
     @wraps(signature)

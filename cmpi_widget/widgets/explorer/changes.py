@@ -36,5 +36,5 @@ def with_choices(options: Options, chosen: dict[str, Any]) -> Options:
 def _same(a: Any, b: Any) -> bool:
     # Checking copies samples and lists, so those are compared by value.
     if isinstance(a, tuple | list) and isinstance(b, tuple | list):
-        return len(a) == len(b) and all(map(np.array_equal, a, b))
+        return len(a) == len(b) and all(map(np.array_equal, a, b, strict=True))
     return a is b or (type(a) is type(b) and isinstance(a, str | int | float | dict) and a == b)

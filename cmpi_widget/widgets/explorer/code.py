@@ -78,4 +78,8 @@ def notebook_variables() -> dict[str, Any]:
 
 def _same_samples(held: Any, samples: tuple[np.ndarray, ...]) -> bool:
     listed = isinstance(held, list | tuple) or (isinstance(held, np.ndarray) and held.ndim == 2)
-    return listed and len(held) == len(samples) and all(map(np.array_equal, held, samples))
+    return (
+        listed
+        and len(held) == len(samples)
+        and all(map(np.array_equal, held, samples, strict=True))
+    )

@@ -39,13 +39,13 @@ class _Kept:
     part: PartSource | None = None  # if its rows are only some of the data
 
     @classmethod
-    def of(cls, name: str, item: Face | Image) -> "_Kept":
+    def of(cls, name: str, item: Face | Image) -> _Kept:
         if isinstance(item, Image):
             return cls(name, item, {})
         record = item.record if isinstance(item.record, Record) else None
         return cls(name, item.image, item.options | {"sample_size": item.sample_size}, record)
 
-    def overlaps(self, other: "_Kept") -> bool:
+    def overlaps(self, other: _Kept) -> bool:
         if self._whole_digest() != other._whole_digest():
             return False
         if self.part is None or other.part is None:

@@ -59,7 +59,7 @@ class Source:
         self._given = {"labels": self.labels, "embedding": self.embedding}
 
     @classmethod
-    def of(cls, data: Any, labels: Any = None, embedding: Any = None, **reading: Any) -> "Source":
+    def of(cls, data: Any, labels: Any = None, embedding: Any = None, **reading: Any) -> Source:
         """The source of a path, or of data in memory."""
         checked = Choices(**reading)  # which also makes lists of single names
         reading = {name: getattr(checked, name) for name in reading}
@@ -86,7 +86,7 @@ class Source:
         try:
             cloud = as_data(read(data, **self.reading) if self.reading else data, self._metric)
             return values_digest(cloud) == self.digest
-        except (ValueError, TypeError, OSError):
+        except ValueError, TypeError, OSError:
             return False
 
     def unchanged(self, needed_for: str) -> Cloud:
@@ -107,7 +107,7 @@ class Source:
                 self.unchanged(needed_for)
             yield step
 
-    def again(self, reading: dict[str, Any] | None = None) -> "Source":
+    def again(self, reading: dict[str, Any] | None = None) -> Source:
         """The same source, unread, and with other options of `read` if they are given."""
         return replace(self, reading=self.reading if reading is None else reading, **self._given)
 

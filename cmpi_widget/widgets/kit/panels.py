@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 
 import ipywidgets as ipw
 from traitlets import HasTraits
@@ -14,8 +14,6 @@ from cmpi_widget.widgets.kit import light
 from cmpi_widget.widgets.kit.plots import Plot
 from cmpi_widget.widgets.kit.runner import DRAWING, Runner
 from cmpi_widget.widgets.kit.still import Still
-
-W = TypeVar("W", bound=ipw.DOMWidget)
 
 
 class Panel(light.Box):
@@ -188,7 +186,7 @@ def button(words: str, act: Callable[[], object], tooltip: str) -> ipw.Button:
     return made
 
 
-def styled(widget: W, classes: str) -> W:
+def styled[W: ipw.DOMWidget](widget: W, classes: str) -> W:
     """The widget, with CSS classes of the theme added."""
     widget._dom_classes = (*widget._dom_classes, *classes.split())
     return widget

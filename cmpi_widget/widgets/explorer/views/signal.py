@@ -42,7 +42,7 @@ class TimeAxis(NamedTuple):
     step: float = 1
 
     @classmethod
-    def of(cls, names: pd.Index | None) -> "TimeAxis":
+    def of(cls, names: pd.Index | None) -> TimeAxis:
         names = names.to_timestamp() if isinstance(names, pd.PeriodIndex) else names
         if (
             names is None
