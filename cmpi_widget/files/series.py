@@ -153,7 +153,7 @@ def _clock(times: Any) -> Clock:
     if (
         moments.dtype.kind == "M"
         and np.median(abs(steps)) == 86_400
-        and moments.dayofweek.max() < 5
+        and moments.day_of_week.max() < 5
     ):
         days = moments.tz_localize(None).to_numpy("datetime64[D]")
         steps = np.busday_count(days[:-1], days[1:]).astype(float)  # a series of working days

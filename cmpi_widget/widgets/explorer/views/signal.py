@@ -54,7 +54,7 @@ class TimeAxis(NamedTuple):
         if names.dtype.kind in "iuf":
             return cls(str(names.name or "index"), first, span / steps)
         if names.dtype.kind == "M" and abs(span) > 3 * _YEAR:
-            return cls("year", first.year + (first.dayofyear - 1) / 365.25, span / _YEAR / steps)
+            return cls("year", first.year + (first.day_of_year - 1) / 365.25, span / _YEAR / steps)
         unit = next((u for u in _UNITS if abs(span) > pd.Timedelta(3, u)), _UNITS[-1])
         return cls(f"{unit} since {label_text(first)}", 0, span / pd.Timedelta(1, unit) / steps)
 
