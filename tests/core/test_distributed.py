@@ -9,7 +9,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-import numba
 import numpy as np
 import psutil
 import pytest
@@ -19,6 +18,7 @@ from cmpi_widget import workers
 from cmpi_widget.analysis.pipeline import Analysis
 from cmpi_widget.core import cost, crossmatch, tiles
 from cmpi_widget.core.options import Options
+from cmpi_widget.kernels.compiled import kernel
 
 pytestmark = pytest.mark.slow
 
@@ -180,16 +180,17 @@ def test_an_interrupt_inside_a_kernel_is_still_an_interrupt(monkeypatch):
     send = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
     number = int(signal.SIGINT)
 
-    @numba.njit
-    def interrupted():
+    @kernel
+    def interrupted(send, number):
         send(number)
         return np.zeros(1), np.zeros(1), np.zeros(1)
 
-    monkeypatch.setattr(tiles, "_merge", lambda *_: interrupted())
+    monkeypatch.setattr(tiles, "_merge", lambda *_: interrupted(send, number))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        with pytest.raises(SystemError):  # what numba makes of it
-            interrupted()
+        for _ in range(2):  # left to numba, the first call loses it and later ones garble it
+            with pytest.raises(KeyboardInterrupt):
+                interrupted(send, number)
         with pytest.raises(KeyboardInterrupt):
             cw.cmpi(X, n_jobs=1, **JOB)
     finally:
