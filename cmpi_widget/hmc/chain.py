@@ -102,7 +102,7 @@ class Chain:
         states, acceptance, tuner = iterate(self.position, batch, flow, tuner)
         self.position = states[-1].copy()
         self.done += count - int(batch.is_local.sum())
-        return states, acceptance, tuner
+        return states, acceptance, Tuner(*tuner)
 
     def _measure_scale(self, iterate: Callable[..., Any], gradient: Function) -> None:
         """The mean squared gradient is a mode's precision, however far apart the modes lie."""

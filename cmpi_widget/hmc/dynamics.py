@@ -119,8 +119,8 @@ def _iterate(
     batch: Batch,
     untuned: Flow,
     tuner: Tuner,
-) -> tuple[np.ndarray, np.ndarray, Tuner]:
-    """The state after each iteration, each one's acceptance probability, and the new tuner."""
+) -> tuple[np.ndarray, np.ndarray, tuple]:
+    """The state after each iteration, each one's acceptance probability, and the tuner's fields."""
     states, acceptance = np.empty(batch.momenta.shape), np.zeros(len(batch.momenta))
     height = log_density(position)
     for i in range(len(states)):
@@ -140,7 +140,7 @@ def _iterate(
             states[i, axis] = position[axis]
         if tuner.target and not batch.is_local[i]:
             tuner = tuned(tuner, acceptance[i])
-    return states, acceptance, tuner
+    return states, acceptance, tuner[:]  # boxing a named tuple would garble a pending Ctrl-C
 
 
 def is_compiled(log_density: Function, gradient: Function) -> bool:

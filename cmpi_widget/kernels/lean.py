@@ -12,8 +12,19 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from llvmlite import binding
 from numba import extending, types
-from numba.core import cgutils, codegen, compiler, compiler_machinery, ir, ir_utils, untyped_passes
+from numba.core import (
+    cgutils,
+    codegen,
+    compiler,
+    compiler_machinery,
+    cpu,
+    ir,
+    ir_utils,
+    pythonapi,
+    untyped_passes,
+)
 from numba.np import arrayobj
 
 # numba's annotations count an intrinsic's hidden first argument.
@@ -120,8 +131,31 @@ class _StepCode(codegen.JITCodeLibrary):
         return 0
 
 
+_NDARRAY = "cmpi_widget_ndarray"
+binding.add_symbol(_NDARRAY, id(np.ndarray))
+
+
+class _PythonAPI(pythonapi.PythonAPI):
+    """numba unpickles the class of each array that it returns, which runs Python.
+
+    That is slow, and a pending Ctrl-C is raised there, where numba garbles it or even crashes.
+    """
+
+    def serialize_object(self, value: Any) -> Any:
+        return value if value is np.ndarray else super().serialize_object(value)
+
+    def unserialize(self, stored: Any) -> Any:
+        return self.get_c_object(_NDARRAY) if stored is np.ndarray else super().unserialize(stored)
+
+
+class _Context(cpu.CPUContext):
+    def get_python_api(self, builder: Any) -> _PythonAPI:
+        return _PythonAPI(self, builder)
+
+
 class LeanCompiler(compiler.Compiler):
     def define_pipelines(self) -> list[Any]:
+        self.state.targetctx.__class__ = _Context  # each compilation has a copy of its own
         kind = _StepCode if self.state.flags.no_cpython_wrapper else _KernelCode
         self.state.library = kind(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()

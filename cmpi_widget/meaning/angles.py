@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from cmpi_widget import workers
 from cmpi_widget.checks import name_list, one_of
 from cmpi_widget.core.phases import spans
 from cmpi_widget.core.record import Record
@@ -76,7 +75,6 @@ class Along:
             _PLACED[self.loop] = self.at(np.arange(len(self.space)))
         return _PLACED[self.loop]
 
-    @workers.interruptible()
     def at(self, rows: np.ndarray) -> Placed:
         if self.loop in _PLACED:
             return Placed(*(values[rows] for values in _PLACED[self.loop]))
@@ -95,7 +93,6 @@ class Along:
             raise ValueError(f"The rows of {option} lie all round the loop, so they mark no place.")
         return float(np.angle(mean))
 
-    @workers.interruptible()
     def table(self, points: Any = None) -> pd.DataFrame:
         """`angle` and `spread` of the analysed rows, or of new points."""
         if points is None:
@@ -119,7 +116,6 @@ class Along:
             yield self.space.to_points(new.take(rows)[:, order], self.loop.landmarks).T
 
 
-@workers.interruptible()
 def along(
     record: Record, k: int, scale: str = "length", start: Any = None, towards: Any = None
 ) -> Along:

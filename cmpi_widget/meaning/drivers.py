@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmpi_widget import workers
 from cmpi_widget.checks import name_list, whole_number
 from cmpi_widget.core.phases import spans
 from cmpi_widget.files.intake import as_cloud
@@ -123,7 +122,6 @@ class Course:
         return self.names.get_indexer_for([name])
 
 
-@workers.interruptible()
 def course(
     found: Along,
     data: Any = None,

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@workers.interruptible()
 def barcode(X: Any, *, degree: int = 1, metric: Metric = "euclidean") -> np.ndarray:
     """The bars of X's Rips filtration over Z/2, in edge lengths.
 
@@ -45,7 +44,6 @@ def barcode(X: Any, *, degree: int = 1, metric: Metric = "euclidean") -> np.ndar
     return filtration_bars(whole_matrix(space, check_degree(degree)), degree)
 
 
-@workers.interruptible()
 def image_barcode(
     X: Any, rows: Any, *, degree: int = 1, metric: Metric = "euclidean"
 ) -> np.ndarray:
@@ -76,7 +74,6 @@ def image_barcode(
     return np.vstack([bars, [0, np.inf]]) if degree == 0 else bars
 
 
-@workers.interruptible()
 def match(
     X: Any,
     rows_a: Any,

@@ -1,6 +1,5 @@
 """Runs plain functions on a process pool or any executor, and knows nothing of topology."""
 
-from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.memory import available_memory, require_memory
 from cmpi_widget.workers.pool import check_n_jobs, is_warm, shut_down
 from cmpi_widget.workers.progress import Progress, finish, progress_bar, quietly
@@ -20,7 +19,6 @@ __all__ = [
     "call_interruptibly",
     "check_n_jobs",
     "finish",
-    "interruptible",
     "is_warm",
     "progress_bar",
     "quietly",

@@ -6,8 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from cmpi_widget.workers.interrupts import interruptible
-
 _QUIET_SECONDS = 2.0
 
 
@@ -44,7 +42,7 @@ class Progress:
 
 def finish(steps: Iterable[Progress], progress: bool | str = "auto") -> Any:
     """Drive a run to its end under a progress bar, and return its result."""
-    with interruptible(), progress_bar(None, progress, "") as bar:
+    with progress_bar(None, progress, "") as bar:
         for step in steps:
             bar.set_description_str(step.stage, refresh=False)
             bar.total = step.total

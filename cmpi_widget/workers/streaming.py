@@ -15,7 +15,6 @@ from threading import Event, current_thread, main_thread
 from typing import Any, NamedTuple
 
 from cmpi_widget.workers.internals import declared_workers
-from cmpi_widget.workers.interrupts import interruptible
 from cmpi_widget.workers.pool import process_count, shared_pool
 
 RETRIES = 3
@@ -71,9 +70,7 @@ def stream(
     if executor is None:
         for task in islice(waiting, None if size == 1 else int(first_here)):
             _raise_if_cancelled(cancel)
-            with interruptible():
-                result = task.call()
-            yield task.number, result
+            yield task.number, task.call()
         if size == 1:
             return
 
