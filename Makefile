@@ -9,8 +9,9 @@ demo: $(VENV)/.installed
 	$(BIN)/cmpi lab --LabApp.default_url=/lab/tree/notebooks/quickstart.ipynb \
 	  $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
+# Reordering would leave the longest files, which have few tests, to run alone at the end.
 test: $(VENV)/.group-test
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check .
