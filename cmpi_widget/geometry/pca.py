@@ -32,7 +32,7 @@ def principal_components(cloud: Cloud, k: int, most_rows: int | None = None) -> 
     k = whole_number("pca", k, 1, columns, f", since the data has {columns:,} columns")
     most = min(most_rows or _MOST_ROWS, max(_FEWEST_ROWS, _FIT_ENTRIES // row_entries(cloud)))
     block = native_rows(cloud, fitting_rows(cloud, max(most, 2 * k)))
-    mean = block.mean(axis=0)
+    mean = _mean(block)
     if not cloud.is_sparse:
         block -= mean
     block /= binary_scale(block)
@@ -40,6 +40,14 @@ def principal_components(cloud: Cloud, k: int, most_rows: int | None = None) -> 
     if cloud.is_sparse:
         return Projection(cloud, partial(_project_sparse, axes.T.copy(), axes @ mean))
     return Projection(cloud, partial(_project_dense, axes, mean))
+
+
+def _mean(block: Any) -> np.ndarray:
+    return block.sum(axis=0) / block.shape[0]  # scipy's mean copies the matrix
+
+
+def _varies(block: Any) -> bool:
+    return bool((block.max(axis=0) != block.min(axis=0)).sum())
 
 
 def _project_dense(axes: np.ndarray, mean: np.ndarray, block: np.ndarray) -> np.ndarray:
@@ -62,10 +70,10 @@ def _leading_axes(block: Any, k: int) -> np.ndarray:
     (rows, columns), side = block.shape, min(block.shape)
     if not isinstance(block, np.ndarray) and 2 * k >= side:
         block = block.toarray() - block.mean(axis=0)  # at most twice the size of the result
-    if not (block.max(axis=0) != block.min(axis=0)).sum():
+    if not (_varies(block[[0, -1]]) or _varies(block)):  # two rows mostly settle it
         return np.eye(k, columns)
     if not isinstance(block, np.ndarray):
-        means = aslinearoperator(np.ones((rows, 1))) @ aslinearoperator(block.mean(axis=0)[None])
+        means = aslinearoperator(np.ones((rows, 1))) @ aslinearoperator(_mean(block)[None])
         tolerance = _ROUGH if block.nnz > _PRECISE_ENTRIES else _PRECISE
         axes = svds(aslinearoperator(block) - means, k, tol=tolerance, rng=0)[2][::-1]
     elif side > max(_DENSE_SIDE, 10 * k):
