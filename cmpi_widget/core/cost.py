@@ -65,7 +65,8 @@ def _columns(cloud: Cloud, options: Options) -> int:
 
 def distance_seconds(cloud: Cloud, options: Options) -> float:
     columns = _columns(cloud, options)
-    return 1e-9 + 1e-10 * min(columns, WIDE_COLUMNS) + 2.5e-11 * max(columns - WIDE_COLUMNS, 0)
+    # A further column takes 2.5e-11 s with AVX-512, and 6e-11 s without.
+    return 1e-9 + 1e-10 * min(columns, WIDE_COLUMNS) + 4e-11 * max(columns - WIDE_COLUMNS, 0)
 
 
 def table_pays(rows: float, size: float, pairs: int, seconds_per_distance: float) -> bool:
